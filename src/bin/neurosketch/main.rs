@@ -1,0 +1,53 @@
+//! The command line: the only part of the crate that prints. Each command has a file.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Finds short, readable heuristics for permutation puzzles and compiles them to native code.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Why a command did not succeed.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    /// A claim was refuted or a verification failed. The command has already said so.
+    #[error("refuted")]
+    Refuted,
+    #[error(transparent)]
+    Input(#[from] neurosketch::Error),
+    #[error("cannot write the results: {0}")]
+    Output(#[from] io::Error),
+}
+
+type Outcome = Result<(), Failure>;
+
+fn run(command: Command, out: &mut dyn Write) -> Outcome {
+    match command {}
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let mut out = io::BufWriter::new(io::stdout());
+    let outcome = run(command, &mut out);
+    match outcome.and(out.flush().map_err(Failure::from)) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            ExitCode::SUCCESS
+        }
+        Err(Failure::Refuted) => ExitCode::from(1),
+        Err(failure) => {
+            eprintln!("error: {failure}");
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! What can go wrong, as data. The command line prints it and exits with status 2.
+
+use std::path::PathBuf;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why an input was refused.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the operating system said.
+        cause: std::io::Error,
+    },
+    /// An input or a setting makes no sense, or is past a limit. The message names the cause.
+    #[error("{0}")]
+    Invalid(String),
+    /// The job needs libtorch, which this build lacks.
+    #[error(
+        "{0} needs the `torch` feature, which this build lacks. \
+         In a checkout, `scripts/cargo-torch install --path .` builds with it"
+    )]
+    NeedsTorch(&'static str),
+}
+
+/// Returns early with [`Error::Invalid`], formatted like `format!`.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::Error::Invalid(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;
+
+/// The candidate that `word` is most likely a slip for, if any is close.
+pub(crate) fn closest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= word.chars().count().div_ceil(3))
+        .min()
+        .map(|(_, candidate)| candidate)
+}
