@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::source::Diagnostics;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -9,6 +11,9 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// A heuristic, grammar or puzzle has faults in its text.
+    #[error("{0}")]
+    Source(Diagnostics),
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
     File {

@@ -1,6 +1,17 @@
 //! Finds short, readable heuristics for permutation puzzles and compiles them to native code.
 
+mod check;
 mod error;
 mod files;
+mod graph;
+mod program;
+mod puzzle;
+mod shipped;
+mod source;
+mod syntax;
 
 pub use error::{Error, Result};
+pub use graph::Value;
+pub use program::{Program, Rounding};
+pub use puzzle::{Puzzle, PuzzleFamily};
+pub use source::{Diagnostics, Fault, Span};

@@ -36,3 +36,7 @@ pub fn refusal(arguments: &[&str]) -> String {
 pub fn case(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests", "cases", name].iter().collect()
 }
+
+pub fn tokens(text: &str) -> Vec<i16> {
+    text.split_whitespace().map(|token| token.parse().unwrap()).collect()
+}

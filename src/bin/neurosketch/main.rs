@@ -1,5 +1,8 @@
 //! The command line: the only part of the crate that prints. Each command has a file.
 
+mod eval;
+mod options;
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -14,7 +17,9 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Eval(eval::Eval),
+}
 
 /// Why a command did not succeed.
 #[derive(Debug, thiserror::Error)]
@@ -31,7 +36,9 @@ enum Failure {
 type Outcome = Result<(), Failure>;
 
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
-    match command {}
+    match command {
+        Command::Eval(eval) => eval.run(out),
+    }
 }
 
 fn main() -> ExitCode {

@@ -1,0 +1,59 @@
+//! Options that several commands share.
+
+use clap::Args;
+use neurosketch::{PuzzleFamily, Result, Rounding};
+
+#[derive(Args)]
+pub struct Parameters {
+    /// Sets one of the puzzle's parameters, such as window=4.
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = assignment)]
+    assignments: Vec<(String, i64)>,
+}
+
+impl Parameters {
+    /// The puzzle that `word` names, with these parameters.
+    pub fn load(&self, word: &str) -> Result<PuzzleFamily> {
+        let set = |family: PuzzleFamily, (name, value): &(String, i64)| {
+            family.with_parameter(name, *value)
+        };
+        self.assignments.iter().try_fold(PuzzleFamily::load(word)?, set)
+    }
+}
+
+fn assignment(text: &str) -> std::result::Result<(String, i64), String> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, such as window=4")?;
+    let value = value.trim().parse().map_err(|_| format!("`{value}` is not an integer"))?;
+    Ok((name.trim().to_owned(), value))
+}
+
+/// For commands that need a puzzle only if the program reads its goal or parameters.
+#[derive(Args)]
+pub struct OptionalPuzzle {
+    /// The puzzle whose goal and parameters the program reads: a shipped name or a file.
+    #[arg(long)]
+    puzzle: Option<String>,
+    #[command(flatten)]
+    parameters: Parameters,
+}
+
+impl OptionalPuzzle {
+    pub fn load(&self) -> Result<Option<PuzzleFamily>> {
+        if self.puzzle.is_none() && !self.parameters.assignments.is_empty() {
+            return Err(neurosketch::Error::Invalid("--param needs a puzzle".to_owned()));
+        }
+        self.puzzle.as_deref().map(|word| self.parameters.load(word)).transpose()
+    }
+}
+
+#[derive(Args)]
+pub struct Raw {
+    /// Leaves a real result unrounded.
+    #[arg(long)]
+    raw: bool,
+}
+
+impl Raw {
+    pub fn rounding(&self) -> Rounding {
+        if self.raw { Rounding::Raw } else { Rounding::Up }
+    }
+}

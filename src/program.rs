@@ -1,0 +1,161 @@
+//! Heuristic programs, as the library's users hold them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::check::{Environment, Typed, check};
+use crate::error::{Error, Result};
+use crate::graph::{Domain, Interpreter, Scalar, Value};
+use crate::puzzle::{PuzzleFamily, check_size};
+use crate::shipped::HEURISTICS;
+use crate::source::{Fault, Source};
+use crate::syntax::{Expr, Kind, Tree, parse_program};
+
+/// A parsed heuristic, or a sketch if it has holes. Its types are checked where it is used, because
+/// a puzzle adds names.
+///
+/// ```
+/// let program = neurosketch::Program::parse("sum(map(abs(var1 - var2), state, index))")?;
+/// assert_eq!(program.evaluate(&[3, 1, 2])?, 4);
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub(crate) tree: Tree,
+    pub(crate) source: Source,
+}
+
+impl Program {
+    /// Parses a program's text.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::from_source(Source::new("<program>", text)?)
+    }
+
+    /// Takes a shipped name such as `gap`, else a file's path, else a program's text.
+    pub fn load(word: &str) -> Result<Self> {
+        Self::load_for(word, None)
+    }
+
+    /// [`load`](Self::load), where the text may be as short as the name of a puzzle's parameter.
+    pub fn load_for(word: &str, puzzle: Option<&PuzzleFamily>) -> Result<Self> {
+        let inputs = environment(puzzle, Scalar::Int);
+        if let Some(source) = HEURISTICS.find(word) {
+            return Self::from_source(source?);
+        }
+        let parsed = Self::parse(word);
+        // `abs-gpa` and `my/best.huer` are meant as names, though `len-1` and `len/2` are not.
+        let in_name = |letter: char| letter.is_alphanumeric() || "-_./\\~".contains(letter);
+        let spelt_as_name = word.chars().all(in_name) && word.contains(char::is_alphabetic);
+        let is_unknown = |part: &Expr| match &part.kind {
+            Kind::Name(name) => !inputs.names.iter().any(|(input, _)| input == name),
+            _ => false,
+        };
+        let is_name = match &parsed {
+            Ok(program) => spelt_as_name && program.tree.result.walk().any(is_unknown),
+            Err(_) => spelt_as_name || (word.ends_with(".heur") && !word.contains('\n')),
+        };
+        if is_name { Err(HEURISTICS.not_found(word)) } else { parsed }
+    }
+
+    /// The names of the heuristics built into the crate.
+    pub fn shipped() -> impl Iterator<Item = &'static str> {
+        HEURISTICS.names()
+    }
+
+    pub(crate) fn from_source(source: Source) -> Result<Self> {
+        Ok(Self { tree: parse_program(&source)?, source })
+    }
+
+    /// A program that was built, not parsed. Its printed text gives messages something to quote.
+    pub(crate) fn from_tree(tree: &Tree) -> Result<Self> {
+        Self::parse(&tree.to_string())
+    }
+
+    /// The number of operators and leaves. A function's body counts once.
+    pub fn size(&self) -> usize {
+        self.tree.expressions().map(|expression| expression.size()).sum()
+    }
+
+    /// The heuristic's value on `state`, by the interpreter.
+    pub fn evaluate(&self, state: &[i16]) -> Result<i64> {
+        let state: Vec<Value> = state.iter().map(|&token| token.into()).collect();
+        Ok(self.evaluate_on(&state, None, Rounding::Up)?.as_int())
+    }
+
+    /// The value on any vector of numbers, with the goal and parameters of `puzzle`.
+    pub fn evaluate_on(
+        &self,
+        state: &[Value],
+        puzzle: Option<&PuzzleFamily>,
+        rounding: Rounding,
+    ) -> Result<Value> {
+        check_size(state.len())?;
+        let is_real = state.iter().any(|token| token.scalar() == Scalar::Real);
+        let convert = |token: &Value| match is_real {
+            true => Value::Real(token.as_real()),
+            false => Value::Int(token.as_int()),
+        };
+        let state: Vec<Value> = state.iter().map(convert).collect();
+        let typed = self.typed(puzzle, state[0].scalar(), rounding)?.at_size(state.len());
+        typed.admit(&Domain::like(&state))?;
+        let mut interpreter = Interpreter::new(&typed.graph, &[typed.root]);
+        interpreter.run(&state, &[]).expect("range analysis rules out overflow");
+        Ok(interpreter.value(typed.root))
+    }
+
+    /// Checks the program's types. It may have holes.
+    pub(crate) fn check(&self, environment: &Environment) -> Result<Typed> {
+        check(&self.tree, &self.source, environment)
+    }
+
+    /// Checks a program that is to be run, for any size, on a state of `tokens`.
+    pub(crate) fn typed(
+        &self,
+        puzzle: Option<&PuzzleFamily>,
+        tokens: Scalar,
+        rounding: Rounding,
+    ) -> Result<Typed> {
+        if let Some(hole) = self.tree.holes().next() {
+            let fault = Fault::new(hole.span, "a program with a hole is a sketch, and cannot run")
+                .help("fill it with `synth --sketch`");
+            return Err(self.source.error(vec![fault]));
+        }
+        let typed = self.check(&environment(puzzle, tokens))?;
+        Ok(if rounding == Rounding::Up { typed.rounded() } else { typed })
+    }
+}
+
+fn environment(puzzle: Option<&PuzzleFamily>, tokens: Scalar) -> Environment {
+    puzzle.map_or_else(|| Environment::new(tokens), |puzzle| puzzle.environment(tokens))
+}
+
+/// What becomes of a `Real` result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rounding {
+    /// x becomes ceil(x - 10^-9), as in a search.
+    #[default]
+    Up,
+    /// It stays as it is.
+    Raw,
+}
+
+impl FromStr for Program {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text)
+    }
+}
+
+/// Prints text that parses back to an equal program.
+impl fmt::Display for Program {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.tree.fmt(formatter)
+    }
+}
+
+impl PartialEq for Program {
+    fn eq(&self, other: &Self) -> bool {
+        self.tree == other.tree
+    }
+}
