@@ -1,9 +1,11 @@
 //! Finds short, readable heuristics for permutation puzzles and compiles them to native code.
 
 mod check;
+mod emit;
 mod error;
 mod files;
 mod graph;
+mod neural;
 mod program;
 mod puzzle;
 mod shipped;

@@ -1,0 +1,3 @@
+//! Prints source code.
+
+pub(crate) mod writer;
