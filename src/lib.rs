@@ -15,5 +15,5 @@ mod syntax;
 pub use error::{Error, Result};
 pub use graph::Value;
 pub use program::{Program, Rounding};
-pub use puzzle::{Puzzle, PuzzleFamily};
+pub use puzzle::{Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
 pub use source::{Diagnostics, Fault, Span};

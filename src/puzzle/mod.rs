@@ -1,11 +1,16 @@
 //! Puzzles. The rest of the crate sees one only as moves and goals, never by name.
 
+mod conditions;
 mod family;
 mod goals;
+mod layers;
 mod moves;
+mod state_set;
 
+pub(crate) use conditions::Referee;
 pub use family::PuzzleFamily;
 pub(crate) use goals::Goals;
+pub use layers::{Layer, LayerLimits, Layers, LayersEnd};
 pub(crate) use moves::{Change, Move};
 
 use rand::Rng;

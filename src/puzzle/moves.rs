@@ -10,6 +10,14 @@ pub(crate) struct Change {
     pub negated: bool,
 }
 
+impl Change {
+    /// The token as it arrives.
+    #[inline]
+    pub fn carry(self, token: i16) -> i16 {
+        if self.negated { -token } else { token }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Move {
     /// What a solution calls it.
@@ -28,10 +36,18 @@ impl Move {
     /// The state after the move, whether or not its condition holds.
     pub fn apply(&self, state: &[i16]) -> Vec<i16> {
         let mut child = state.to_vec();
-        for &Change { to, from, negated } in &self.changes {
-            let token = state[usize::from(from)];
-            child[usize::from(to)] = if negated { -token } else { token };
+        for change in &self.changes {
+            child[usize::from(change.to)] = change.carry(state[usize::from(change.from)]);
         }
         child
+    }
+
+    /// The state that the move turns into `state`.
+    pub fn undo(&self, state: &[i16]) -> Vec<i16> {
+        let mut parent = state.to_vec();
+        for change in &self.changes {
+            parent[usize::from(change.from)] = change.carry(state[usize::from(change.to)]);
+        }
+        parent
     }
 }

@@ -1,6 +1,7 @@
 //! The command line: the only part of the crate that prints. Each command has a file.
 
 mod eval;
+mod layers;
 mod options;
 
 use std::io::{self, Write};
@@ -19,6 +20,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Eval(eval::Eval),
+    Layers(layers::Layers),
 }
 
 /// Why a command did not succeed.
@@ -38,6 +40,7 @@ type Outcome = Result<(), Failure>;
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Eval(eval) => eval.run(out),
+        Command::Layers(layers) => layers.run(out),
     }
 }
 
