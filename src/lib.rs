@@ -12,6 +12,7 @@ mod shipped;
 mod source;
 mod syntax;
 
+pub use emit::{EmitOptions, Language};
 pub use error::{Error, Result};
 pub use graph::Value;
 pub use program::{Program, Rounding};

@@ -1,5 +1,6 @@
 //! The command line: the only part of the crate that prints. Each command has a file.
 
+mod emit;
 mod eval;
 mod layers;
 mod options;
@@ -20,6 +21,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Eval(eval::Eval),
+    Emit(emit::Emit),
     Layers(layers::Layers),
 }
 
@@ -40,6 +42,7 @@ type Outcome = Result<(), Failure>;
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Eval(eval) => eval.run(out),
+        Command::Emit(emit) => emit.run(out),
         Command::Layers(layers) => layers.run(out),
     }
 }
