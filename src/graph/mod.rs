@@ -7,6 +7,7 @@
 
 mod build;
 mod interpret;
+mod layout;
 mod range;
 mod rewrite;
 mod schedule;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub(crate) use interpret::Interpreter;
+pub(crate) use layout::Layout;
 pub(crate) use range::{Domain, Interval, Ranges};
 pub(crate) use schedule::Schedule;
 pub use value::Value;
