@@ -22,7 +22,7 @@ const MAX_STEPS: usize = 3_000_000;
 /// Checks a whole program, whose result must be a number.
 pub(crate) fn check(tree: &Tree, source: &Source, environment: &Environment) -> Result<Typed> {
     let mut checker = Checker::new(environment);
-    checker.hole_numbers = tree.holes().map(std::ptr::from_ref).zip(0..).collect();
+    checker.allow_holes(tree.holes());
     for definition in &tree.definitions {
         checker.define(definition);
     }
@@ -75,6 +75,11 @@ impl<'a> Checker<'a> {
             hole_numbers: FxHashMap::default(),
             holes: FxHashMap::default(),
         }
+    }
+
+    /// Numbers the holes of what will be checked. Any other hole is a fault.
+    pub fn allow_holes(&mut self, holes: impl Iterator<Item = &'a Expr>) {
+        self.hole_numbers = holes.map(std::ptr::from_ref).zip(0..).collect();
     }
 
     /// Makes a `let` or `fn` visible to what is checked after it.

@@ -14,7 +14,6 @@ pub(crate) struct Interpreter<'a> {
 }
 
 impl<'a> Interpreter<'a> {
-    /// The roots must have no holes.
     pub fn new(graph: &'a Graph, roots: &[Id]) -> Self {
         let size = roots.iter().map(|root| root.index() + 1).max().unwrap_or(0);
         Self {
@@ -26,10 +25,20 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// Evaluates every root, or names the node whose value left 64 bits.
+    /// Evaluates every root, or names the node whose value left 64 bits. There must be no holes.
     pub fn run(&mut self, state: &[Value], inputs: &[i64]) -> Result<(), Id> {
+        self.run_with_holes(state, inputs, &|_, _, _| unreachable!("a sketch cannot run"))
+    }
+
+    /// `run`, where `holes` pushes a hole's value or its elements. Its arguments are known by then.
+    pub fn run_with_holes(
+        &mut self,
+        state: &[Value],
+        inputs: &[i64],
+        holes: &impl Fn(&Self, Id, &mut Vec<Value>),
+    ) -> Result<(), Id> {
         let schedule = Arc::clone(&self.schedule);
-        self.run_block(&schedule, &schedule.top, state, inputs)
+        self.run_block(&schedule, &schedule.top, state, inputs, holes)
     }
 
     /// A scalar root's value in the last run.
@@ -48,6 +57,7 @@ impl<'a> Interpreter<'a> {
         block: &[Id],
         state: &[Value],
         inputs: &[i64],
+        holes: &impl Fn(&Self, Id, &mut Vec<Value>),
     ) -> Result<(), Id> {
         let len = state.len();
         for &id in block {
@@ -58,12 +68,19 @@ impl<'a> Interpreter<'a> {
                     self.vectors[id.index()] = padded.take(len).map(Value::Int).collect();
                 }
                 Node::Inverse(vector) => self.vectors[id.index()] = inverse(self.vector(vector)),
+                Node::Hole(..) => {
+                    let mut values = std::mem::take(&mut self.vectors[id.index()]);
+                    values.clear();
+                    holes(self, id, &mut values);
+                    self.scalars[id.index()] = values[0];
+                    self.vectors[id.index()] = values;
+                }
                 Node::Loop(fold, level, body) => {
                     let mut values = std::mem::take(&mut self.vectors[id.index()]);
                     values.clear();
                     for position in 1..=len as i64 {
                         self.positions[usize::from(level)] = position;
-                        self.run_block(schedule, schedule.body(id), state, inputs)?;
+                        self.run_block(schedule, schedule.body(id), state, inputs, holes)?;
                         values.push(self.value(body));
                     }
                     if let (Some(operator), [first, rest @ ..]) = (fold.operator(), &values[..]) {
@@ -97,7 +114,7 @@ impl<'a> Interpreter<'a> {
             Node::Binary(operator, [a, b]) => operator.apply(self.value(a), self.value(b))?,
             Node::If([test, yes, no]) => self.value(if integer(test) != 0 { yes } else { no }),
             Node::Increasing(vector) => Value::Int(longest_increasing(self.vector(vector))),
-            _ => unreachable!("{node:?} is a hole or no scalar"),
+            _ => unreachable!("{node:?} is no scalar"),
         })
     }
 }

@@ -6,7 +6,7 @@ mod print;
 mod tree;
 
 pub(crate) use lexer::{Lexeme, Token, lex};
-pub(crate) use parse::{MAX_NESTING, parse, parse_program};
+pub(crate) use parse::{MAX_NESTING, SyntaxError, describe, parse, parse_program};
 pub(crate) use tree::{Definition, Expr, Infix, Kind, MAP_VARIABLES, Name, Tree};
 
 lalrpop_util::lalrpop_mod!(

@@ -39,7 +39,7 @@ pub(super) fn too_deep(span: Span) -> Fault {
         .help("name the inner parts with `let` or `fn`")
 }
 
-pub(super) fn describe(error: SyntaxError) -> Fault {
+pub(crate) fn describe(error: SyntaxError) -> Fault {
     match error {
         ParseError::User { error } => error,
         ParseError::UnrecognizedEof { location, expected } => {
