@@ -2,19 +2,23 @@
 
 mod check;
 mod emit;
+mod enumerate;
 mod error;
 mod files;
+mod grammar;
 mod graph;
 mod jit;
 mod neural;
 mod program;
 mod puzzle;
 mod shipped;
+mod sketch;
 mod source;
 mod syntax;
 
 pub use emit::{EmitOptions, Language};
 pub use error::{Error, Result};
+pub use grammar::{Census, Grammar};
 pub use graph::Value;
 pub use jit::Compiled;
 pub use program::{Program, Rounding};

@@ -2,6 +2,7 @@
 
 mod emit;
 mod eval;
+mod grammar;
 mod layers;
 mod options;
 
@@ -21,6 +22,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Eval(eval::Eval),
+    Grammar(grammar::Grammar),
     Emit(emit::Emit),
     Layers(layers::Layers),
 }
@@ -42,6 +44,7 @@ type Outcome = Result<(), Failure>;
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Eval(eval) => eval.run(out),
+        Command::Grammar(grammar) => grammar.run(out),
         Command::Emit(emit) => emit.run(out),
         Command::Layers(layers) => layers.run(out),
     }

@@ -1,0 +1,259 @@
+//! Columns of small integers, and rules as vector loops over them.
+//!
+//! The loops are plain Rust, compiled once for each instruction set and chosen at run time.
+
+use rustc_hash::FxHashMap;
+
+use super::probes::{Probes, digest};
+use crate::grammar::Placeholder;
+use crate::graph::{Binary, Graph, Id, Node, Scalar, Type, Unary, Value};
+
+/// A lane's magnitude stays below this, so that no sum, quotient or `abs` can wrap.
+const LIMIT: i32 = 1 << 30;
+
+/// The first lane of a column whose values do not fit.
+pub(super) const WIDE: i32 = i32::MIN;
+
+/// The length of a column: whole vectors, with the last point repeated as padding.
+pub(super) fn width(points: usize) -> usize {
+    points.next_multiple_of(16)
+}
+
+/// The values as a column, if they all fit.
+pub(super) fn narrow(values: &[Value]) -> Option<Vec<i32>> {
+    let padded = values.iter().chain(values.last().into_iter().cycle()).take(width(values.len()));
+    let lane = |value: &Value| {
+        let lane = i32::try_from(value.as_int()).ok()?;
+        (value.scalar() != Scalar::Real && fits(lane)).then_some(lane)
+    };
+    padded.map(lane).collect()
+}
+
+#[inline(always)]
+fn fits(lane: i32) -> bool {
+    lane.unsigned_abs() < LIMIT.cast_unsigned()
+}
+
+/// The instructions that the loops use. Only `available` makes one, so the processor has them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Instructions(Set);
+
+#[derive(Clone, Copy, Debug)]
+enum Set {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+/// Defines a method that runs an always-inlined function with the chosen instructions.
+macro_rules! vectorised {
+    ($name:ident = $plain:ident($($argument:ident: $ty:ty),*) -> $result:ty) => {
+        #[inline]
+        pub fn $name(self, $($argument: $ty),*) -> $result {
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2")]
+            fn avx2($($argument: $ty),*) -> $result {
+                $plain($($argument),*)
+            }
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
+            fn avx512($($argument: $ty),*) -> $result {
+                $plain($($argument),*)
+            }
+            match self.0 {
+                Set::Portable => $plain($($argument),*),
+                #[cfg(target_arch = "x86_64")]
+                // SAFETY: `available` offers this set only where it detects the feature.
+                Set::Avx2 => unsafe { avx2($($argument),*) },
+                #[cfg(target_arch = "x86_64")]
+                // SAFETY: `available` offers this set only where it detects all four features.
+                Set::Avx512 => unsafe { avx512($($argument),*) },
+            }
+        }
+    };
+}
+
+impl Instructions {
+    /// The sets that this processor has, the widest last.
+    pub fn available() -> Vec<Self> {
+        let sets = [
+            (Set::Portable, true),
+            #[cfg(target_arch = "x86_64")]
+            (Set::Avx2, is_x86_feature_detected!("avx2")),
+            #[cfg(target_arch = "x86_64")]
+            (
+                Set::Avx512,
+                is_x86_feature_detected!("avx512f")
+                    && is_x86_feature_detected!("avx512bw")
+                    && is_x86_feature_detected!("avx512dq")
+                    && is_x86_feature_detected!("avx512vl"),
+            ),
+        ];
+        sets.into_iter().filter(|&(_, present)| present).map(|(set, _)| Self(set)).collect()
+    }
+
+    vectorised!(apply = apply(operator: Operator, operands: [&[i32]; 3], out: &mut [i32]) -> bool);
+    vectorised!(hash = hash(column: &[i32], keys: &[u64]) -> u64);
+}
+
+/// Random multipliers for `hash`.
+pub(super) fn keys(width: usize) -> Vec<u64> {
+    (0..width as u64).map(digest).collect()
+}
+
+/// A random linear form, which two different columns of small integers share about once in 2^64.
+#[inline(always)]
+fn hash(column: &[i32], keys: &[u64]) -> u64 {
+    let mut sum = 0_u64;
+    for (&lane, &key) in column.iter().zip(keys) {
+        sum = sum.wrapping_add(key.wrapping_mul(lane.cast_unsigned().into()));
+    }
+    sum ^ (sum >> 32)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Operator {
+    Unary(Unary),
+    Binary(Binary),
+    If,
+}
+
+/// Applies an operator at every point, and says whether the results fit.
+#[inline(always)]
+fn apply(operator: Operator, [a, b, c]: [&[i32]; 3], out: &mut [i32]) -> bool {
+    macro_rules! each {
+        (|$x:pat_param, $y:pat_param| $value:expr) => {
+            each!(|$x, $y| $value, |_| true)
+        };
+        (|$x:pat_param, $y:pat_param| $value:expr, |$lane:pat_param| $fits:expr) => {{
+            let mut misfits = 0_u32;
+            for ((out, &$x), &$y) in out.iter_mut().zip(a).zip(b) {
+                *out = i32::from($value);
+                let $lane = *out;
+                misfits |= u32::from(!$fits);
+            }
+            misfits == 0
+        }};
+    }
+    use Binary::*;
+    match operator {
+        Operator::Binary(Add) => each!(|x, y| x.wrapping_add(y), |sum| fits(sum)),
+        Operator::Binary(Subtract) => each!(|x, y| x.wrapping_sub(y), |sum| fits(sum)),
+        // The rough product shows that the exact one has not wrapped.
+        Operator::Binary(Multiply) => each!(|x, y| x.wrapping_mul(y), |product| {
+            fits(product) & ((x as f32 * y as f32).abs() < 1.5 * LIMIT as f32)
+        }),
+        Operator::Binary(Divide) => each!(|x, y| if y == 0 { 0 } else { quotient(x, y) }),
+        Operator::Binary(Remainder) => {
+            each!(|x, y| if y == 0 { 0 } else { x.wrapping_sub(quotient(x, y).wrapping_mul(y)) })
+        }
+        Operator::Binary(Min | And) => each!(|x, y| x.min(y)),
+        Operator::Binary(Max | Or) => each!(|x, y| x.max(y)),
+        Operator::Binary(Less) => each!(|x, y| x < y),
+        Operator::Binary(LessOrEqual) => each!(|x, y| x <= y),
+        Operator::Binary(Equal) => each!(|x, y| x == y),
+        Operator::Binary(NotEqual) => each!(|x, y| x != y),
+        Operator::Unary(Unary::Abs) => each!(|x, _| x.wrapping_abs()),
+        Operator::Unary(Unary::Not) => each!(|x, _| x == 0),
+        Operator::Unary(Unary::Isqrt) => each!(|x, _| floor(f64::from(x.max(0)).sqrt())),
+        Operator::Unary(Unary::ToReal | Unary::Round) => false,
+        Operator::If => {
+            for (((out, &test), &yes), &no) in out.iter_mut().zip(a).zip(b).zip(c) {
+                *out = if test != 0 { yes } else { no };
+            }
+            true
+        }
+    }
+}
+
+/// A quotient of 31-bit integers is whole, or further from whole than a double's rounding error.
+#[inline(always)]
+fn quotient(x: i32, y: i32) -> i32 {
+    floor(f64::from(x) / f64::from(y))
+}
+
+/// Adding 1.5 × 2^52 leaves an integer in the low bits. A cast saturates, which does not vectorise.
+#[inline(always)]
+fn floor(value: f64) -> i32 {
+    (value.floor() + (3_u64 << 51) as f64).to_bits() as i32
+}
+
+/// A rule whose value at a point depends on its children's values at that point alone.
+pub(super) struct Kernel {
+    /// Step n writes register n, and the last one is the result.
+    steps: Vec<(Operator, [Operand; 3])>,
+    /// The parts of the rule that do not read its children.
+    constants: Vec<Vec<i32>>,
+}
+
+#[derive(Clone, Copy)]
+enum Operand {
+    Child(usize),
+    Constant(usize),
+    Register(usize),
+}
+
+impl Kernel {
+    /// The kernel for a rule's graph, if it is pointwise and on integers and truth values.
+    pub fn new(graph: &Graph, root: Id, probes: &Probes) -> Option<Self> {
+        let mut kernel = Self { steps: Vec::new(), constants: Vec::new() };
+        let mut varying: FxHashMap<Id, Operand> = FxHashMap::default();
+        for id in graph.reachable(&[root]) {
+            let node = &graph[id];
+            let operator = match (Placeholder::of(node), node) {
+                (Some(Placeholder::Slot(child)), _) => {
+                    matches!(graph.type_of(id), Type::INT | Type::BOOL).then_some(())?;
+                    varying.insert(id, Operand::Child(child));
+                    continue;
+                }
+                // A hole's value depends on its number in the whole program.
+                (None, Node::Hole(..)) => return None,
+                _ if !node.operands().iter().any(|operand| varying.contains_key(operand)) => {
+                    continue;
+                }
+                _ if graph.type_of(id) == Type::REAL || graph.levels(id).innermost().is_some() => {
+                    return None;
+                }
+                (_, &Node::Unary(operator, _)) => Operator::Unary(operator),
+                (_, &Node::Binary(operator, _)) => Operator::Binary(operator),
+                (_, Node::If(_)) => Operator::If,
+                _ => return None,
+            };
+            let operands = node.operands().iter().map(|&operand| {
+                varying.get(&operand).copied().or_else(|| {
+                    kernel.constants.push(narrow(&probes.evaluate(graph, operand)?)?);
+                    Some(Operand::Constant(kernel.constants.len() - 1))
+                })
+            });
+            let operands: Vec<Operand> = operands.collect::<Option<_>>()?;
+            varying.insert(id, Operand::Register(kernel.steps.len()));
+            kernel.steps.push((operator, std::array::from_fn(|at| operands[at % operands.len()])));
+        }
+        (!kernel.steps.is_empty()).then_some(kernel)
+    }
+
+    /// Computes the rule's column from its children's, and says whether every step fitted.
+    #[inline]
+    pub fn run(
+        &self,
+        instructions: Instructions,
+        children: &[&[i32]],
+        registers: &mut Vec<i32>,
+        out: &mut [i32],
+    ) -> bool {
+        let (width, last) = (out.len(), self.steps.len() - 1);
+        registers.resize(last * width, 0);
+        self.steps.iter().enumerate().all(|(at, &(operator, [a, b, c]))| {
+            let (earlier, own) = registers.split_at_mut(at * width);
+            let column = |operand| match operand {
+                Operand::Child(child) => children[child],
+                Operand::Constant(constant) => &self.constants[constant][..],
+                Operand::Register(register) => &earlier[register * width..][..width],
+            };
+            let target = if at == last { &mut *out } else { &mut own[..width] };
+            instructions.apply(operator, [column(a), column(b), column(c)], target)
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! Enumeration: the distinct programs of a grammar, smallest first.
+//!
+//! Two programs are the same if they agree at every probe point (observational equivalence).
+//! Nothing here knows what a program is scored by, and no result depends on the number of threads.
+//!
+//! ```text
+//! let mut bank = BottomUp::new(&grammar, &environment, nonterminal, &probes)?;
+//! while let Some(stage) = bank.next_size(max_size) {
+//!     while let Some(batch) = bank.next_batch() {
+//!         let kept = bank.fold(&batch, Vec::new, |kept, handle, outputs| …);
+//!     }
+//! }
+//! ```
+
+mod bank;
+mod bottom_up;
+mod lanes;
+mod probes;
+mod seen;
+mod sketches;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use bottom_up::BottomUp;
+pub(crate) use probes::Probes;
+pub(crate) use sketches::sketches;
+
+use crate::graph::Value;
+use crate::syntax::Expr;
+
+/// A base synthesizer.
+pub(crate) trait Enumerator: Sync {
+    /// Moves on to the next size that may have new programs, and says how much work it holds.
+    /// There is none past `max_size`, nor once every distinct program has been seen.
+    fn next_size(&mut self, max_size: usize) -> Option<Stage>;
+
+    /// Some more of the new programs of this size, in order, until there are no more. A batch takes
+    /// well under a second to make, and may be empty.
+    fn next_batch(&mut self) -> Option<Vec<Handle>>;
+
+    /// The programs of `size` that batches have held so far.
+    fn programs(&self, size: usize) -> Vec<Handle>;
+
+    /// Shows `step` each program's outputs, in parallel. `handles` is cut into runs of a fixed
+    /// length, and the result has one state for each run, in order.
+    fn fold<State: Send>(
+        &self,
+        handles: &[Handle],
+        start: impl Fn() -> State + Sync,
+        step: impl Fn(&mut State, Handle, Outputs) + Sync,
+    ) -> Vec<State>;
+
+    /// The program, with the user's operators written out.
+    fn expression(&self, handle: Handle) -> Expr;
+}
+
+/// One size of an enumeration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stage {
+    pub size: usize,
+    /// How many programs will be tried, equivalent ones included.
+    pub combinations: u64,
+}
+
+/// Names a program to the enumerator that made it. Smaller programs sort first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Handle {
+    size: u32,
+    class: u32,
+    /// Its place among all that were tried for this size and class.
+    ordinal: u64,
+}
+
+impl Handle {
+    /// The program's size in its grammar.
+    pub fn size(self) -> usize {
+        self.size as usize
+    }
+}
+
+/// A program's value at each probe point. One that leaves 64 bits at any point is never shown.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Outputs<'a> {
+    /// Integers that all lie strictly between -2^30 and 2^30, or truth values as 0 and 1.
+    Narrow(&'a [i32]),
+    /// Anything else. Vectors follow one another.
+    Wide(&'a [Value]),
+}
+
+impl Outputs<'_> {
+    pub fn to_values(self) -> Vec<Value> {
+        match self {
+            Self::Narrow(column) => column.iter().map(|&value| Value::Int(value.into())).collect(),
+            Self::Wide(values) => values.to_vec(),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The distinct sketches of a grammar's neural abstraction.
+
+use itertools::Itertools;
+
+use super::{BottomUp, Enumerator, Probes};
+use crate::check::Environment;
+use crate::error::Result;
+use crate::grammar::Grammar;
+use crate::graph::Value;
+use crate::sketch::Sketch;
+use crate::syntax::{Expr, Kind};
+
+/// The sketches up to `max_size`, smallest first. Some may have no holes.
+///
+/// `states` should be a few dozen typical ones, of several lengths. A sketch that cannot tell any
+/// two of one length apart, however it is filled, is left out.
+pub(crate) fn sketches(
+    grammar: &Grammar,
+    environment: &Environment,
+    states: &[Vec<Value>],
+    max_size: usize,
+) -> Result<Vec<Sketch>> {
+    let probes = Probes::states(states);
+    let enumerator = BottomUp::new(&grammar.abstraction(), environment, grammar.start, &probes)?;
+    Ok(collect_sketches(enumerator, grammar, environment, states, max_size))
+}
+
+/// [`sketches`] from any enumerator of the abstraction on `states`.
+pub(crate) fn collect_sketches(
+    mut enumerator: impl Enumerator,
+    grammar: &Grammar,
+    environment: &Environment,
+    states: &[Vec<Value>],
+    max_size: usize,
+) -> Vec<Sketch> {
+    let by_length = (0..states.len()).into_group_map_by(|&at| states[at].len());
+    let rivals = by_length.values().flat_map(|group| group.iter().copied().tuple_windows());
+    let rivals: Vec<(usize, usize)> = rivals.filter(|&(a, b)| states[a] != states[b]).collect();
+    let mut found = Vec::new();
+    while enumerator.next_size(max_size).is_some() {
+        while let Some(batch) = enumerator.next_batch() {
+            let runs = enumerator.fold(&batch, Vec::new, |kept, handle, outputs| {
+                let values = outputs.to_values();
+                if !rivals.is_empty() && rivals.iter().all(|&(a, b)| values[a] == values[b]) {
+                    return;
+                }
+                let expression = enumerator.expression(handle);
+                if !expression.walk().any(is_hole_of_hole) {
+                    kept.extend(Sketch::derived(&expression, handle.size(), grammar, environment));
+                }
+            });
+            found.extend(runs.into_iter().flatten());
+        }
+    }
+    found
+}
+
+/// `?(?(x))` can be nothing that `?(x)` cannot.
+fn is_hole_of_hole(part: &Expr) -> bool {
+    part.kind == Kind::Hole && matches!(part.operands(), [only] if only.kind == Kind::Hole)
+}
