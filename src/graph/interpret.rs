@@ -119,7 +119,7 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-fn inverse(vector: &[Value]) -> Vec<Value> {
+pub(crate) fn inverse(vector: &[Value]) -> Vec<Value> {
     let mut positions = vec![Value::zero(Scalar::Int); vector.len()];
     for (index, token) in vector.iter().enumerate().rev() {
         let slot = (token.as_int().unsigned_abs() as usize).wrapping_sub(1);
@@ -130,7 +130,7 @@ fn inverse(vector: &[Value]) -> Vec<Value> {
     positions
 }
 
-fn longest_increasing(vector: &[Value]) -> i64 {
+pub(crate) fn longest_increasing(vector: &[Value]) -> i64 {
     // The least element that ends a subsequence of each length.
     let mut ends: Vec<i64> = Vec::new();
     for element in vector.iter().map(|value| value.as_int()).filter(|&element| element != 0) {

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use interpret::Interpreter;
+pub(crate) use interpret::{Interpreter, inverse, longest_increasing};
 pub(crate) use layout::Layout;
 pub(crate) use range::{Domain, Interval, Ranges};
 pub(crate) use schedule::Schedule;
