@@ -8,6 +8,7 @@ mod files;
 mod grammar;
 mod graph;
 mod jit;
+mod learn;
 mod neural;
 mod program;
 mod puzzle;
@@ -21,6 +22,10 @@ pub use error::{Error, Result};
 pub use grammar::{Census, Grammar};
 pub use graph::Value;
 pub use jit::Compiled;
+pub use learn::{
+    Dataset, HoleModel, RankProgress, RankSettings, RankedSketch, Ranking, Sampling, Skip,
+    TrainedSketch, TrainingSize,
+};
 pub use program::{Program, Rounding};
 pub use puzzle::{Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
 pub use source::{Diagnostics, Fault, Span};

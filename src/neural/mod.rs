@@ -1,9 +1,13 @@
 //! Neural networks: the only module that names tch. Tensors never leave it.
 
 #[cfg(feature = "torch")]
+mod holes;
+#[cfg(feature = "torch")]
 mod layers;
 #[cfg(feature = "torch")]
 mod parameters;
 mod weights;
 
+#[cfg(feature = "torch")]
+pub(crate) use holes::Networks;
 pub use weights::{Array, Weights};

@@ -1,0 +1,31 @@
+//! The first search: trains the holes of each sketch on labelled vectors, and ranks the sketches.
+//!
+//! A sketch is unrolled on a batch of states into a [`Circuit`], which holds only what depends on
+//! its holes. A hole model, behind the trait [`Holes`], trains on circuits. The search sees no more
+//! of a model than that trait.
+
+mod circuit;
+mod data;
+mod fingerprint;
+mod halving;
+mod linear;
+mod model;
+mod ranking;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod unroll;
+
+#[cfg(feature = "torch")]
+pub(crate) use {
+    circuit::{Circuit, HoleCall, Step},
+    data::{Example, batches, front, mean_and_variance},
+    linear::{DistinctInputs, LinearForm},
+    model::{Holes, Job},
+};
+
+pub use data::{Dataset, Sampling, TrainingSize};
+pub(crate) use halving::rank_sketches;
+pub use halving::{RankProgress, RankSettings};
+pub use model::{HoleModel, Skip};
+pub use ranking::{RankedSketch, Ranking, TrainedSketch};
