@@ -1,6 +1,6 @@
 //! Labelled vectors, and how a puzzle's distances become some.
 
-use rand::seq::index;
+use rand::seq::{IndexedRandom, index};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -11,6 +11,8 @@ use crate::puzzle::{LayerLimits, Layers, PuzzleFamily, check_size};
 
 /// A search for training states stores at most about this many tokens, whatever its branching.
 const MAX_STORED_TOKENS: usize = 80_000_000;
+
+const TYPICAL_STATES: usize = 36;
 
 /// A vector and its label.
 #[derive(Clone, Debug, PartialEq)]
@@ -101,6 +103,16 @@ impl Dataset {
     /// Each vector and its label.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = (&[f64], f64)> {
         self.examples.iter().map(|example| (&example.state[..], example.label))
+    }
+
+    /// A few dozen of the vectors, for the enumeration of sketches to tell them apart on.
+    pub(crate) fn typical_states(&self) -> Vec<Vec<Value>> {
+        let value = |&element: &f64| match self.tokens {
+            Scalar::Real => Value::Real(element),
+            _ => Value::Int(element as i64),
+        };
+        let chosen = self.examples.sample(&mut ChaCha8Rng::seed_from_u64(0), TYPICAL_STATES);
+        chosen.map(|example| example.state.iter().map(value).collect()).collect()
     }
 
     /// The mean squared error of the best constant.

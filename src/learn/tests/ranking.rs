@@ -6,6 +6,8 @@ use std::time::Instant;
 use itertools::Itertools;
 
 use super::*;
+use crate::enumerate::sketches;
+use crate::grammar::Grammar;
 use crate::puzzle::PuzzleFamily;
 
 const CAPPED: &str = "sum(map(min(3, abs(var1 - var2)), state, neighbor(state, 2)))";
@@ -16,15 +18,22 @@ fn at_offset(offset: i32) -> String {
 
 #[test]
 fn both_models_find_that_neighbours_matter_on_both_puzzles() {
-    let others = ["sum(map(?, state))", "sum(map(?, state, index))"].map(String::from);
-    let texts = others.into_iter().chain([3, 2, 1].map(at_offset)).collect_vec();
+    let grammar = Grammar::load("thesis").unwrap();
     let sizes = [9, 10].map(|size| TrainingSize { size, states: 2000, expansions: 20_000 });
     for name in ["pancake", "topspin"] {
         let family = PuzzleFamily::load(name).unwrap();
         let data = Dataset::from_distances(&family, &sizes, Sampling::EvenDepths, 3).unwrap();
-        let rankings = MODELS.iter().map(|&model| rank(&texts, &data, model)).collect_vec();
+        let environment = family.environment(Scalar::Int);
+        let mut all = sketches(&grammar, &environment, &data.typical_states(), 7).unwrap();
+        // The expected winner is enumerated first, where a ranking that did nothing would leave it.
+        all.reverse();
+        let rank = |&model| {
+            rank_sketches(&all, &data, &RankSettings { model, ..Default::default() }, |_| {})
+        };
+        let rankings: Vec<Ranking> = MODELS.iter().map(rank).try_collect().unwrap();
         for ranking in &rankings {
-            assert_eq!(texts[ranking.ranked[0].index], at_offset(1), "{name}: {ranking:?}");
+            let winner = all[ranking.ranked[0].index].program.to_string();
+            assert!([1, -1].map(at_offset).contains(&winner), "{name}: {winner}");
             let ratio = ranking.ranked[0].loss / rankings[0].ranked[0].loss;
             assert!((0.85..1.15).contains(&ratio), "{name}: networks lose {ratio} of tables");
         }
