@@ -10,6 +10,7 @@ mod graph;
 mod jit;
 mod learn;
 mod neural;
+pub mod npi;
 mod program;
 mod puzzle;
 mod shipped;

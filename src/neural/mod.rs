@@ -4,6 +4,7 @@
 mod holes;
 #[cfg(feature = "torch")]
 mod layers;
+pub(crate) mod npi;
 #[cfg(feature = "torch")]
 mod parameters;
 mod weights;

@@ -2,5 +2,9 @@
 
 mod jit;
 mod language;
+mod npi_models;
+#[cfg(feature = "torch")]
+mod npi_networks;
+mod npi_tasks;
 mod random;
 mod support;

@@ -4,6 +4,7 @@ mod emit;
 mod eval;
 mod grammar;
 mod layers;
+mod npi;
 mod options;
 
 use std::io::{self, Write};
@@ -25,6 +26,7 @@ enum Command {
     Grammar(grammar::Grammar),
     Emit(emit::Emit),
     Layers(layers::Layers),
+    Npi(npi::Npi),
 }
 
 /// Why a command did not succeed.
@@ -47,6 +49,7 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
         Command::Grammar(grammar) => grammar.run(out),
         Command::Emit(emit) => emit.run(out),
         Command::Layers(layers) => layers.run(out),
+        Command::Npi(npi) => npi.run(out),
     }
 }
 
