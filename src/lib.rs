@@ -11,8 +11,10 @@ mod jit;
 mod learn;
 mod neural;
 pub mod npi;
+mod plan;
 mod program;
 mod puzzle;
+mod search;
 mod shipped;
 mod sketch;
 mod source;
@@ -29,4 +31,5 @@ pub use learn::{
 };
 pub use program::{Program, Rounding};
 pub use puzzle::{Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
+pub use search::{FastPath, Outcome, Progress, Solution, Solver, Unsolved};
 pub use source::{Diagnostics, Fault, Span};

@@ -45,6 +45,11 @@ impl Typed {
         Self { graph, root, holes: self.holes.clone(), source: self.source.clone() }
     }
 
+    /// How many operations one evaluation takes on `len` tokens.
+    pub fn operations(&self, len: usize) -> f64 {
+        Schedule::new(&self.graph, &[self.root]).operations(&self.graph, len)
+    }
+
     /// Refuses a program that could overflow on `domain`, or would take too long there.
     pub fn admit(&self, domain: &Domain) -> Result<Ranges> {
         let len = domain.len.high as usize;
@@ -55,7 +60,7 @@ impl Typed {
                 .help("use smaller constants, or cap its operands with `min`");
             return Err(self.source.error(vec![fault]));
         }
-        let operations = Schedule::new(&self.graph, &[self.root]).operations(&self.graph, len);
+        let operations = self.operations(len);
         if operations > MAX_OPERATIONS {
             let name = &self.source.name;
             refuse!(

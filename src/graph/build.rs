@@ -40,6 +40,15 @@ impl Graph {
         self.add(Node::Binary(operator, [left, right]))
     }
 
+    /// `total + weight * value`, on integers.
+    pub fn add_multiple(&mut self, total: Id, weight: i64, value: Id) -> Id {
+        let (operator, weight) =
+            if weight == -1 { (Binary::Subtract, 1) } else { (Binary::Add, weight) };
+        let weight = self.int(weight);
+        let multiple = self.binary(Binary::Multiply, weight, value);
+        self.binary(operator, total, multiple)
+    }
+
     /// `state[position]`, for a state of integers.
     pub fn token(&mut self, position: usize) -> Id {
         let operands = [self.add(Node::State(Scalar::Int)), self.int(position as i64)];

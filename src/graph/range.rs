@@ -240,6 +240,12 @@ impl Ranges {
         }
     }
 
+    /// A power of two that divides a `Real` node's values, if `count` of them add up exactly.
+    pub fn exact_grain(&self, id: Id, count: usize) -> Option<f64> {
+        let Bounds::Real(reals) = self.bounds[&id] else { return None };
+        (reals.magnitude() * (count as f64) < reals.grain / f64::EPSILON).then_some(reals.grain)
+    }
+
     fn infer(&self, graph: &Graph, id: Id, domain: &Domain) -> Option<Bounds> {
         let bounds = |id: Id| self.bounds[&id];
         let listed = |list: &[Interval], at: u32| *list.get(at as usize).unwrap_or(&Interval::ALL);

@@ -58,6 +58,11 @@ impl Puzzle {
         self.goals.contains(state)
     }
 
+    /// The total cost of the moves with these numbers.
+    pub(crate) fn cost_of(&self, path: &[u32]) -> u64 {
+        path.iter().map(|&step| u64::from(self.moves[step as usize].cost)).sum()
+    }
+
     /// Whether any move flips a token's sign.
     pub(crate) fn is_signed(&self) -> bool {
         self.moves.iter().any(|step| step.changes.iter().any(|change| change.negated))

@@ -7,4 +7,5 @@ mod npi_models;
 mod npi_networks;
 mod npi_tasks;
 mod random;
+mod search;
 mod support;

@@ -1,0 +1,135 @@
+//! Turns shapes into tables, merges equal ones, and finds their symmetries.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{MAX_ARITY, Plan, Read, Shape, Term};
+use crate::graph::{Interpreter, Interval, Layout, Node, Type, Value};
+use crate::puzzle::Puzzle;
+
+/// The values of a sketch's holes, then of the tabulated shapes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tables {
+    pub layouts: Vec<Layout>,
+    pub entries: Vec<i32>,
+}
+
+impl Tables {
+    /// Adds a table, and returns its number.
+    pub fn push(&mut self, arguments: Vec<Interval>, entries: &[i32]) -> usize {
+        self.layouts.push(Layout { offset: self.entries.len(), arguments });
+        self.entries.extend(entries);
+        self.layouts.len() - 1
+    }
+}
+
+/// Argument k becomes argument `self.0[k].at`, perhaps negated.
+#[derive(Clone, Copy)]
+pub(super) struct Symmetry([Read; MAX_ARITY]);
+
+impl Plan {
+    pub(super) fn tabulate(&mut self, puzzle: &Puzzle, tables: &mut Tables, room: usize) {
+        let mut known = FxHashMap::default();
+        let mut renumbered = Vec::new();
+        let mut spent = 0;
+        for mut shape in std::mem::take(&mut self.shapes) {
+            let layout = Layout { offset: 0, arguments: self.domain_of(&shape, puzzle).inputs };
+            let fits = layout.entries().saturating_add(spent) <= room;
+            let mut number = self.shapes.len();
+            if let Some(entries) = fits.then(|| self.values(&shape, &layout, puzzle)).flatten() {
+                spent += entries.len();
+                number = *known.entry((shape.subject, entries.clone())).or_insert(number);
+                if number == self.shapes.len() {
+                    self.store(&mut shape, layout, &entries, tables);
+                }
+            } else {
+                shape.range = self.range_of(&shape, puzzle);
+                shape.layout = self.bare_hole(&shape).map(|hole| tables.layouts[hole].clone());
+            }
+            renumbered.push(number as u32);
+            self.shapes.extend((number == self.shapes.len()).then_some(shape));
+        }
+        self.domain.holes.resize(tables.layouts.len(), Interval::ALL);
+        for shape in &self.shapes {
+            if let Node::Hole(number, ..) = self.graph[shape.root] {
+                self.domain.holes[number as usize] = shape.range;
+            }
+        }
+        let renumber =
+            |term: &Term| self.canonical(Term { shape: renumbered[term.shape as usize], ..*term });
+        self.sums = self.sums.iter().map(|sum| sum.iter().map(renumber).collect()).collect();
+    }
+
+    /// A shape's values, if they are known now and fit in 32 bits.
+    fn values(&self, shape: &Shape, layout: &Layout, puzzle: &Puzzle) -> Option<Vec<i32>> {
+        let nodes = self.graph.reachable(&[shape.root]);
+        if nodes.iter().any(|&id| matches!(self.graph[id], Node::Hole(..))) {
+            return None;
+        }
+        // The state only gives lists their length.
+        let state = vec![Value::Int(0); puzzle.size];
+        let mut interpreter = Interpreter::new(&self.graph, &[shape.root]);
+        let mut entries = Vec::with_capacity(layout.entries());
+        layout.try_for_each_point(|point| {
+            interpreter.run(&state, point).ok()?;
+            entries.push(interpreter.value(shape.root).as_int().try_into().ok()?);
+            Some(())
+        })?;
+        Some(entries)
+    }
+
+    fn store(&mut self, shape: &mut Shape, layout: Layout, entries: &[i32], tables: &mut Tables) {
+        shape.symmetries = symmetries(&layout, entries);
+        shape.range = Interval::around(entries.iter().map(|&entry| entry.into()));
+        let number = tables.push(layout.arguments, entries);
+        shape.layout = Some(tables.layouts[number].clone());
+        let inputs = (0..shape.arity as u32).map(|at| self.graph.add(Node::Input(at))).collect();
+        shape.root = self.graph.add(Node::Hole(number as u32, Type::INT, inputs));
+    }
+
+    /// The hole that a shape is, if it is nothing more.
+    fn bare_hole(&self, shape: &Shape) -> Option<usize> {
+        let Node::Hole(number, Type::INT, ref arguments) = self.graph[shape.root] else {
+            return None;
+        };
+        let mut numbered = arguments.iter().zip(0..);
+        numbered.all(|(&id, at)| self.graph[id] == Node::Input(at)).then_some(number as usize)
+    }
+
+    /// The least of the terms that a symmetry makes equal to `term`.
+    pub(super) fn canonical(&self, term: Term) -> Term {
+        let shape = self.shape(&term);
+        let variant = |Symmetry(sources): &Symmetry| {
+            let mut reads = term.reads;
+            for (read, source) in reads.iter_mut().zip(&sources[..shape.arity]) {
+                *read = term.reads[usize::from(source.at)];
+                read.negated ^= source.negated;
+            }
+            Term { reads, ..term }
+        };
+        shape.symmetries.iter().map(variant).fold(term, Term::min)
+    }
+}
+
+fn symmetries(layout: &Layout, entries: &[i32]) -> Vec<Symmetry> {
+    let arity = layout.arguments.len();
+    let can_negate = layout.arguments.iter().all(|range| range.low == -range.high);
+    let signs = 0..if can_negate { 1 << arity } else { 1 };
+    let candidates = (0..arity as u16).permutations(arity).cartesian_product(signs);
+    let candidates = candidates.skip(1).map(|(order, signs): (Vec<u16>, u8)| {
+        let source =
+            |k: usize| Read { at: *order.get(k).unwrap_or(&0), negated: signs >> k & 1 == 1 };
+        Symmetry(std::array::from_fn(source))
+    });
+    let holds = |Symmetry(sources): &Symmetry| {
+        let mut own = entries.iter();
+        let agrees = |point: &[i64]| {
+            let image =
+                |source: &Read| point[usize::from(source.at)] * if source.negated { -1 } else { 1 };
+            (own.next() == Some(&entries[layout.index(sources[..arity].iter().map(image))]))
+                .then_some(())
+        };
+        layout.try_for_each_point(agrees).is_some()
+    };
+    candidates.filter(holds).collect()
+}

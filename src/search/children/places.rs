@@ -1,0 +1,145 @@
+//! Sums over `inverse(state)`.
+//!
+//! Which of their terms a move changes depends on the state. But a term's value in every child
+//! depends only on where its tokens are now, so it is a row in a table, and the children's sums are
+//! a sum of rows.
+
+use crate::graph::{Interval, Layout};
+use crate::plan::{Plan, Subject};
+use crate::puzzle::Puzzle;
+
+const MAX_ENTRIES: usize = 1 << 24;
+/// Rows are padded to whole vectors of this many entries.
+const BLOCK: usize = 16;
+
+pub(in crate::search) struct PlaceRows {
+    size: usize,
+    /// A row's entries: one for each move, one for staying put, then padding.
+    width: usize,
+    /// For each place, a row of where its token goes, from 1.
+    destinations: Vec<i64>,
+    /// The tables of the shapes that read places.
+    shapes: Vec<Layout>,
+    sums: Vec<Vec<PlaceTerm>>,
+    rows: usize,
+}
+
+/// Its row is `first_row + stride * place(tokens[0]) + place(tokens[1])`, with places from 0.
+struct PlaceTerm {
+    first_row: usize,
+    stride: usize,
+    tokens: [u16; 2],
+}
+
+impl PlaceRows {
+    /// Nothing, if a term over places is not a table of one or two of them, or the rows are too many.
+    pub fn new(plan: &Plan, puzzle: &Puzzle) -> Option<Self> {
+        let (size, width) = (puzzle.size, (puzzle.moves.len() + 1).next_multiple_of(BLOCK));
+        let (mut shapes, mut first_rows, mut rows) = (Vec::new(), Vec::new(), 0);
+        for shape in &plan.shapes {
+            first_rows.push(rows);
+            if shape.subject == Subject::Places {
+                shapes.push(shape.layout.clone().filter(|_| shape.arity <= 2)?);
+                rows += size.pow(shape.arity as u32);
+            }
+        }
+        let mut sums = Vec::new();
+        for sum in &plan.sums {
+            let terms = sum.iter().filter(|term| plan.shape(term).subject == Subject::Places);
+            let reach = terms
+                .clone()
+                .map(|term| plan.shape(term).range.abs().unwrap_or(Interval::ALL).high);
+            i32::try_from(reach.fold(0, i64::saturating_add)).ok()?;
+            let terms = terms.map(|term| {
+                let reads = plan.reads(term);
+                let tokens = [reads[0].at + 1, reads[reads.len() - 1].at + 1];
+                PlaceTerm {
+                    first_row: first_rows[term.shape as usize],
+                    stride: size * (reads.len() - 1),
+                    tokens,
+                }
+            });
+            sums.push(terms.collect());
+        }
+        if rows * width > MAX_ENTRIES {
+            return None;
+        }
+        let places = if rows == 0 { 0 } else { size as i64 };
+        let mut destinations: Vec<i64> =
+            (1..=places).flat_map(|place| vec![place; width]).collect();
+        for (number, step) in puzzle.moves.iter().enumerate().filter(|_| rows > 0) {
+            for change in &step.changes {
+                destinations[usize::from(change.from) * width + number] = i64::from(change.to) + 1;
+            }
+        }
+        Some(Self { size, width, destinations, shapes, sums, rows })
+    }
+
+    /// A model of the operations in one expansion.
+    pub fn operations(&self) -> f64 {
+        (self.sums.iter().map(Vec::len).sum::<usize>() * self.width / 4) as f64
+    }
+
+    pub fn scratch_words(&self) -> usize {
+        self.width + 2 * self.size + 1
+    }
+
+    /// Derives the rows from the shapes' tables.
+    pub fn fill(&self, tables: &[i32], rows: &mut Vec<i32>) {
+        rows.clear();
+        rows.reserve(self.rows * self.width);
+        let each_place = || self.destinations.chunks_exact(self.width);
+        for layout in &self.shapes {
+            for first in each_place() {
+                if layout.arguments.len() == 1 {
+                    rows.extend(first.iter().map(|&place| tables[layout.index([place])]));
+                    continue;
+                }
+                for second in each_place() {
+                    rows.extend(
+                        first.iter().zip(second).map(|(&a, &b)| tables[layout.index([a, b])]),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Adds the terms of the nth sum to each child's total, and then to the state's own.
+    #[inline(always)]
+    pub fn add<'a>(
+        &self,
+        sum: usize,
+        state: &[i16],
+        rows: &[i32],
+        scratch: &mut [i32],
+        totals: impl Iterator<Item = &'a mut i64>,
+    ) {
+        let terms = &self.sums[sum];
+        if terms.is_empty() {
+            return;
+        }
+        let (added, scratch) = scratch.split_at_mut(self.width);
+        let (places, starts) = scratch.split_at_mut(self.size + 1);
+        for (token, at) in state.iter().zip(0..) {
+            if let Some(place) = places.get_mut(usize::from(token.unsigned_abs())) {
+                *place = at;
+            }
+        }
+        added.fill(0);
+        for batch in terms.chunks(starts.len()) {
+            for (start, PlaceTerm { first_row, stride, tokens }) in starts.iter_mut().zip(batch) {
+                let [a, b] = tokens.map(|token| places[usize::from(token)] as usize);
+                *start = ((first_row + stride * a + b) * self.width / BLOCK) as i32;
+            }
+            // One block of every row at a time, so that its total stays in registers.
+            let blocks = rows.as_chunks::<BLOCK>().0;
+            for (column, total) in added.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+                *total = starts[..batch.len()].iter().fold(*total, |total, &start| {
+                    let block = &blocks[start as usize + column];
+                    std::array::from_fn(|lane| total[lane] + block[lane])
+                });
+            }
+        }
+        totals.zip(added).for_each(|(total, added)| *total = total.wrapping_add((*added).into()));
+    }
+}

@@ -1,0 +1,18 @@
+//! Searching a puzzle with a compiled heuristic.
+//!
+//! `kernel` picks the fastest way to score a node's children that the heuristic's plan allows, a
+//! walker in `walk` keeps the nodes in the form that this way needs, and `ida` drives any walker.
+
+mod children;
+mod guards;
+mod ida;
+mod kernel;
+mod outcome;
+mod solver;
+mod steps;
+mod walk;
+
+pub use kernel::FastPath;
+pub(crate) use kernel::{Kernel, Searcher};
+pub use outcome::{Outcome, Progress, Solution, Unsolved};
+pub use solver::Solver;

@@ -1,0 +1,163 @@
+//! The walker for any heuristic and any puzzle: each level of the path keeps its state in full.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{MAX_MAGNITUDE, Overshoot, Walker};
+use crate::graph::Interval;
+use crate::puzzle::Puzzle;
+use crate::search::children::{ChildScratch, Children, Lookups};
+use crate::search::guards::{GuardScratch, Guards};
+use crate::search::steps::Steps;
+
+/// A child's value that no bound admits, and that is no news as an overshoot.
+const NEVER: i64 = 8 * MAX_MAGNITUDE;
+
+pub(in crate::search) struct Flat<'a> {
+    puzzle: &'a Puzzle,
+    tokens: Interval,
+    steps: &'a Steps,
+    guards: &'a Guards,
+    children: &'a Children,
+    lookups: Cow<'a, Lookups>,
+    scratch: ChildScratch,
+    guard_scratch: GuardScratch,
+    states: Vec<i16>,
+    /// For each level, a bit for each move whose child was picked.
+    picks: Vec<u64>,
+    words_per_level: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::search) struct FlatNode {
+    level: usize,
+    /// The word of the level's picks that is being taken, and what is left of it.
+    word: u32,
+    bits: u64,
+    remaining: u32,
+}
+
+impl<'a> Flat<'a> {
+    pub fn new(
+        puzzle: &'a Puzzle,
+        steps: &'a Steps,
+        guards: &'a Guards,
+        children: &'a Children,
+        lookups: &'a Lookups,
+    ) -> Self {
+        Self {
+            puzzle,
+            tokens: puzzle.tokens(),
+            steps,
+            guards,
+            children,
+            lookups: Cow::Borrowed(lookups),
+            scratch: children.scratch(puzzle),
+            guard_scratch: GuardScratch::default(),
+            states: vec![0; puzzle.size],
+            picks: Vec::new(),
+            words_per_level: puzzle.moves.len().div_ceil(64).max(1),
+        }
+    }
+}
+
+impl Walker for Flat<'_> {
+    type Node = FlatNode;
+
+    fn start(&mut self, state: &[i16]) -> (FlatNode, i64) {
+        assert!(state.iter().all(|&token| self.tokens.contains(token.into())));
+        self.states[..self.puzzle.size].copy_from_slice(state);
+        // SAFETY: the tokens were just checked, and only `replace_table` changes the tables.
+        let value =
+            unsafe { self.children.value(state, self.steps, &self.lookups, &mut self.scratch) };
+        (FlatNode { level: 0, word: 0, bits: 0, remaining: 0 }, value)
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, node: &FlatNode) -> bool {
+        self.puzzle
+            .goals
+            .contains(&self.states[node.level * self.puzzle.size..][..self.puzzle.size])
+    }
+
+    #[inline(always)]
+    fn expand(
+        &mut self,
+        node: &mut FlatNode,
+        last: Option<u32>,
+        room: i64,
+        overshoot: &mut Overshoot,
+    ) -> u64 {
+        let state = &self.states[node.level * self.puzzle.size..][..self.puzzle.size];
+        let picks = &mut self.picks[node.level * self.words_per_level..][..self.words_per_level];
+        let skipped = last.and_then(|last| self.steps.undone_by[last as usize]);
+        // SAFETY: moves keep the tokens within the range that `start` checked.
+        let allowed = unsafe { self.guards.allowed(state, &mut self.guard_scratch) };
+        let wanted = allowed.iter().copied().filter(|&step| Some(step) != skipped);
+        // SAFETY: as above.
+        unsafe {
+            self.children.score(state, wanted.clone(), self.steps, &self.lookups, &mut self.scratch)
+        };
+
+        let (values, costs) = (&mut self.scratch.values, &self.steps.costs);
+        let mut least = *overshoot;
+        let mut fits = |value: i64, cost: i64| {
+            least.note(value + cost - room);
+            u64::from(value + cost <= room)
+        };
+        let looked_at = if allowed.len() == costs.len() {
+            values[skipped.map_or(costs.len(), |step| step as usize)] = NEVER;
+            for ((word, values), costs) in
+                picks.iter_mut().zip(values.chunks(64)).zip(costs.chunks(64))
+            {
+                let moves = values[..costs.len()].iter().zip(costs).rev();
+                *word = moves.fold(0, |bits, (&value, &cost)| 2 * bits + fits(value, cost));
+            }
+            costs.len() - usize::from(skipped.is_some())
+        } else {
+            picks.fill(0);
+            let pick =
+                |step: usize| picks[step / 64] |= fits(values[step], costs[step]) << (step % 64);
+            wanted.map(|step| step as usize).map(pick).count()
+        };
+        *overshoot = least;
+        (node.bits, node.remaining) = (picks[0], picks.iter().map(|word| word.count_ones()).sum());
+        looked_at as u64
+    }
+
+    #[inline(always)]
+    fn has_child(node: &FlatNode) -> bool {
+        node.remaining > 0
+    }
+
+    #[inline(always)]
+    fn take_child(&mut self, parent: &mut FlatNode) -> (u32, i64, FlatNode) {
+        while parent.bits == 0 {
+            parent.word += 1;
+            parent.bits = self.picks[parent.level * self.words_per_level + parent.word as usize];
+        }
+        let step = 64 * parent.word + parent.bits.trailing_zeros();
+        parent.bits &= parent.bits - 1;
+        parent.remaining -= 1;
+        let size = self.puzzle.size;
+        let (state, child) = self.states[parent.level * size..][..2 * size].split_at_mut(size);
+        self.steps.apply(step as usize, state, child);
+        let child = FlatNode { level: parent.level + 1, word: 0, bits: 0, remaining: 0 };
+        (step, self.steps.costs[step as usize], child)
+    }
+
+    unsafe fn replace_table(&mut self, span: Range<usize>, entries: &[i32]) {
+        let lookups = self.lookups.to_mut();
+        lookups.tables[span].copy_from_slice(entries);
+        self.children.prepare(lookups);
+    }
+
+    fn bytes_per_level(&self) -> usize {
+        2 * self.puzzle.size + 8 * self.words_per_level
+    }
+
+    fn reserve(&mut self, levels: usize) {
+        self.states.resize(levels * self.puzzle.size, 0);
+        self.picks.resize(levels * self.words_per_level, 0);
+    }
+}

@@ -1,0 +1,134 @@
+//! The forms that a node takes during a depth-first search. All give the same search.
+
+mod flat;
+mod packed;
+mod rising;
+mod wide;
+mod wide_plan;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::ops::Range;
+
+pub(super) use flat::Flat;
+pub(super) use packed::PackedPlan;
+pub(super) use wide::Instructions;
+pub(super) use wide_plan::WidePlan;
+
+use super::ida::{Request, Tally, Trail, search};
+
+/// No heuristic that is searched with is larger than this, so sums of a few cannot overflow.
+pub(super) const MAX_MAGNITUDE: i64 = 1 << 58;
+
+pub(super) trait Walker {
+    /// A state, and after `expand` the children that are yet to be taken.
+    type Node: Copy;
+
+    /// The root, and the heuristic there.
+    fn start(&mut self, state: &[i16]) -> (Self::Node, i64);
+
+    fn is_goal(&self, node: &Self::Node) -> bool;
+
+    /// Picks the children whose move's cost and heuristic add up to at most `room`, and notes by how
+    /// little the others miss. Skips the move that undoes `last`. Returns how many it looked at.
+    fn expand(
+        &mut self,
+        node: &mut Self::Node,
+        last: Option<u32>,
+        room: i64,
+        overshoot: &mut Overshoot,
+    ) -> u64;
+
+    fn has_child(node: &Self::Node) -> bool;
+
+    /// The next picked child, with its move and that move's cost.
+    fn take_child(&mut self, parent: &mut Self::Node) -> (u32, i64, Self::Node);
+
+    /// The memory that the walker keeps for each level of the path.
+    fn bytes_per_level(&self) -> usize {
+        0
+    }
+
+    /// Makes room for nodes on this many levels.
+    fn reserve(&mut self, _levels: usize) {}
+
+    /// Fills a sketch's hole.
+    ///
+    /// # Safety
+    /// The entries must be within the range that the sketch was compiled for.
+    unsafe fn replace_table(&mut self, _span: Range<usize>, _entries: &[i32]) {
+        unreachable!("this walker is never built for a sketch")
+    }
+}
+
+/// The least amount by which a child's f has passed the bound, less one.
+#[derive(Clone, Copy)]
+pub(super) struct Overshoot(u64);
+
+impl Overshoot {
+    pub const NONE: Self = Self(4 * MAX_MAGNITUDE as u64);
+
+    /// Notes a child's f less the bound. Unless that is positive it wraps around and has no effect.
+    #[inline(always)]
+    fn note(&mut self, excess: i64) {
+        self.0 = self.0.min((excess - 1).cast_unsigned());
+    }
+
+    /// The greatest excess that would still be news.
+    #[inline(always)]
+    fn news(self) -> i64 {
+        self.0.cast_signed()
+    }
+
+    pub fn least(self) -> Option<i64> {
+        (self.0 < Self::NONE.0).then_some(self.news() + 1)
+    }
+}
+
+/// A walker with its stacks, whatever its kind.
+pub(super) trait Engine {
+    fn search(&mut self, request: Request) -> Tally;
+
+    /// The moves to the last node of the last search, and then some stale ones.
+    fn path(&self) -> &[u32];
+
+    /// # Safety
+    /// As for `Walker::replace_table`.
+    unsafe fn replace_table(&mut self, _span: Range<usize>, _entries: &[i32]) {
+        unreachable!("this engine is never built for a sketch")
+    }
+}
+
+/// The engine of a walker that needs no particular instructions, though it gains from newer ones.
+pub(super) struct Portable<W: Walker> {
+    walker: W,
+    trail: Trail<W::Node>,
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+    use_avx2: bool,
+}
+
+impl<W: Walker> Portable<W> {
+    pub fn new(walker: W, use_avx2: bool) -> Self {
+        Self { walker, trail: Trail::default(), use_avx2 }
+    }
+}
+
+impl<W: Walker> Engine for Portable<W> {
+    fn search(&mut self, request: Request) -> Tally {
+        #[cfg(target_arch = "x86_64")]
+        if self.use_avx2 && x86::has_avx2() {
+            // SAFETY: the instructions were just detected.
+            return unsafe { x86::search_with_avx2(&mut self.walker, &mut self.trail, request) };
+        }
+        search(&mut self.walker, &mut self.trail, request)
+    }
+
+    fn path(&self) -> &[u32] {
+        &self.trail.path
+    }
+
+    unsafe fn replace_table(&mut self, span: Range<usize>, entries: &[i32]) {
+        // SAFETY: passed on to the caller.
+        unsafe { self.walker.replace_table(span, entries) }
+    }
+}

@@ -1,0 +1,214 @@
+//! The walker that keeps a state in vector registers, a byte a token, and scores every child at once.
+
+use num_traits::PrimInt;
+
+use super::wide_plan::{MAX_LANES, Slot, WidePlan};
+use super::{Overshoot, Walker};
+
+/// The vector instructions that a wide walker can be built on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::search) enum Instructions {
+    Avx512,
+    Avx2,
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+impl Instructions {
+    pub fn engine<'a>(self, _: &'a WidePlan) -> Option<Box<dyn super::Engine + 'a>> {
+        None
+    }
+}
+
+/// A vector register of bytes. Only `Wide` calls these, and it is built only where the processor has
+/// their instructions.
+pub(super) trait Register: Copy + bytemuck::Pod {
+    const LANES: usize;
+
+    /// A register with `byte` in every lane.
+    fn splat(byte: u8) -> Self;
+
+    fn add(self, other: Self) -> Self;
+
+    fn subtract(self, other: Self) -> Self;
+
+    /// The bytes of `table` that the lanes index, modulo its length of at most 256.
+    fn select<const LEN: usize>(self, table: &[Self; LEN]) -> Self;
+
+    /// A bit for each lane that, as a signed byte, exceeds `other`'s.
+    fn exceeds(self, other: Self) -> u64;
+}
+
+/// The state takes `K` registers and the table `T`. `Bits` has a bit for each lane.
+pub(super) struct Wide<'a, R, Bits, const K: usize, const T: usize> {
+    plan: &'a WidePlan<'a>,
+    table: [R; T],
+    added: Vec<[[R; K]; 3]>,
+    removed: Vec<[[R; K]; 3]>,
+    /// For each move, the position that each token comes from.
+    sources: Vec<[R; K]>,
+    /// The moves to try after each move, and then at the root.
+    successors: Vec<Bits>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct WideNode<R, Bits, const K: usize> {
+    state: [R; K],
+    /// Each move's change to the sum.
+    changes: [R; K],
+    picks: Bits,
+    sum: i32,
+}
+
+fn registers<R: Register, const K: usize>(bytes: &[u8]) -> [R; K] {
+    std::array::from_fn(|at| bytemuck::pod_read_unaligned(&bytes[at * R::LANES..][..R::LANES]))
+}
+
+#[inline(always)]
+fn lane<R: Register, const K: usize>(registers: &[R; K], at: usize) -> u8 {
+    bytemuck::cast_slice::<R, u8>(registers)[at % (K * R::LANES)]
+}
+
+impl<'a, R: Register, Bits: PrimInt, const K: usize, const T: usize> Wide<'a, R, Bits, K, T> {
+    /// # Safety
+    /// The processor must have `R`'s instructions.
+    pub unsafe fn new(plan: &'a WidePlan) -> Self {
+        let moves = &plan.puzzle.moves;
+        let slots = |slots: &[Slot]| {
+            let each = |slot: &Slot| {
+                [&slot.first, &slot.second, &slot.offset].map(|bytes| registers(bytes))
+            };
+            slots.iter().map(each).collect()
+        };
+        let sources = moves.iter().map(|step| {
+            let mut sources: [u8; MAX_LANES] = std::array::from_fn(|at| at as u8);
+            step.changes
+                .iter()
+                .for_each(|change| sources[usize::from(change.to)] = change.from as u8);
+            registers(&sources)
+        });
+        let all = (0..moves.len()).fold(Bits::zero(), |bits, step| bits | Bits::one() << step);
+        let without =
+            |skipped: Option<usize>| skipped.map_or(all, |step| all ^ Bits::one() << step);
+        let repeated: Vec<u8> = plan.table.iter().copied().cycle().take(T * R::LANES).collect();
+        Self {
+            plan,
+            table: registers(&repeated),
+            added: slots(&plan.added),
+            removed: slots(&plan.removed),
+            sources: sources.collect(),
+            successors: moves.iter().map(|step| without(step.undone_by)).chain([all]).collect(),
+        }
+    }
+
+    #[inline(always)]
+    fn term(&self, state: &[R; K], [first, second, offset]: &[[R; K]; 3], at: usize) -> R {
+        let difference = first[at].select(state).add(offset[at]).subtract(second[at].select(state));
+        difference.select(&self.table)
+    }
+
+    /// The moves whose child's sum is at most `greatest`.
+    #[inline(always)]
+    fn at_most(node: &WideNode<R, Bits, K>, greatest: i32) -> Bits {
+        let limit = R::splat((greatest - node.sum).clamp(-128, 127) as u8);
+        let mut above = Bits::zero();
+        for at in 0..K {
+            let bits = Bits::from(node.changes[at].exceeds(limit)).unwrap_or(Bits::zero());
+            above = above | bits << (at * R::LANES);
+        }
+        !above
+    }
+
+    #[cold]
+    fn note(
+        &self,
+        node: WideNode<R, Bits, K>,
+        missed: Bits,
+        room: i64,
+        mut overshoot: Overshoot,
+    ) -> Overshoot {
+        for step in
+            (0..self.sources.len()).filter(|&step| missed >> step & Bits::one() != Bits::zero())
+        {
+            let sum = node.sum + i32::from(lane(&node.changes, step) as i8);
+            self.plan.rising.note(sum, room, &mut overshoot);
+        }
+        overshoot
+    }
+
+    #[cold]
+    fn holds_goal(&self, state: [R; K]) -> bool {
+        let WidePlan { puzzle, least_token, .. } = *self.plan;
+        let tokens: [i16; MAX_LANES] =
+            std::array::from_fn(|at| least_token.wrapping_add(lane(&state, at).into()));
+        puzzle.is_goal(&tokens[..puzzle.size])
+    }
+}
+
+impl<R: Register, Bits: PrimInt, const K: usize, const T: usize> Walker
+    for Wide<'_, R, Bits, K, T>
+{
+    type Node = WideNode<R, Bits, K>;
+
+    fn start(&mut self, state: &[i16]) -> (Self::Node, i64) {
+        let least = self.plan.least_token;
+        let mut bytes = [0; MAX_LANES];
+        bytes.iter_mut().zip(state).for_each(|(byte, token)| *byte = (token - least) as u8);
+        let (sum, state) = (self.plan.rising.sum(state), registers(&bytes));
+        (WideNode { state, changes: state, picks: Bits::zero(), sum }, self.plan.rising.value(sum))
+    }
+
+    #[inline(always)]
+    fn is_goal(&self, node: &Self::Node) -> bool {
+        self.plan.rising.goal_sums.contains(node.sum.into()) && self.holds_goal(node.state)
+    }
+
+    #[inline(always)]
+    fn expand(
+        &mut self,
+        node: &mut Self::Node,
+        last: Option<u32>,
+        room: i64,
+        overshoot: &mut Overshoot,
+    ) -> u64 {
+        node.changes = [R::splat(0); K];
+        for slot in &self.added {
+            for at in 0..K {
+                node.changes[at] = node.changes[at].add(self.term(&node.state, slot, at));
+            }
+        }
+        for slot in &self.removed {
+            for at in 0..K {
+                node.changes[at] = node.changes[at].subtract(self.term(&node.state, slot, at));
+            }
+        }
+        let rising = &self.plan.rising;
+        let successors = self.successors[last.map_or(self.sources.len(), |step| step as usize)];
+        node.picks = successors & Self::at_most(node, rising.greatest_sum(room));
+        if overshoot.news() > 0 {
+            let news = successors
+                & !node.picks
+                & Self::at_most(node, rising.greatest_news(room, *overshoot));
+            if news != Bits::zero() {
+                *overshoot = self.note(*node, news, room, *overshoot);
+            }
+        }
+        successors.count_ones().into()
+    }
+
+    #[inline(always)]
+    fn has_child(node: &Self::Node) -> bool {
+        node.picks != Bits::zero()
+    }
+
+    #[inline(always)]
+    fn take_child(&mut self, parent: &mut Self::Node) -> (u32, i64, Self::Node) {
+        let step = parent.picks.trailing_zeros();
+        parent.picks = parent.picks & (parent.picks - Bits::one());
+        let mut state = self.sources[step as usize];
+        for register in &mut state {
+            *register = register.select(&parent.state);
+        }
+        let sum = parent.sum + i32::from(lane(&{ parent.changes }, step as usize) as i8);
+        (step, 1, WideNode { state, changes: state, picks: Bits::zero(), sum })
+    }
+}

@@ -1,0 +1,116 @@
+//! IDA* against the reference totals, and every fast path against a plain search.
+
+use std::fs;
+
+use neurosketch::FastPath::{self, *};
+use neurosketch::{Outcome, Program, Puzzle, PuzzleFamily, Solver, Unsolved};
+
+use crate::random::Random;
+use crate::support::{case, tokens};
+
+pub fn puzzle(name: &str, size: usize) -> Puzzle {
+    PuzzleFamily::load(name).unwrap().at_size(size).unwrap()
+}
+
+const CONFIGURATIONS: [&[FastPath]; 6] = [
+    &[],
+    &[Avx512],
+    &[Avx512, Avx2, Packing],
+    &[Avx512, Avx2, Packing, Unrolling],
+    &[Tables],
+    &[Tables, Unrolling],
+];
+
+#[test]
+fn the_reference_totals_come_out_exactly() {
+    for row in fs::read_to_string(case("search.tsv")).unwrap().lines().skip(1) {
+        let [name, file, limit, solved, cost, expanded, generated, text] =
+            row.split('\t').collect::<Vec<_>>()[..]
+        else {
+            panic!("{row}")
+        };
+        let starts: Vec<_> = fs::read_to_string(case(file)).unwrap().lines().map(tokens).collect();
+        let puzzle = puzzle(name, starts[0].len());
+        let solver = Solver::new(&puzzle, &Program::parse(text).unwrap()).unwrap();
+        let outcomes = solver.solve_all(&starts, limit.parse().ok()).unwrap();
+        let total = |of: fn(&Outcome) -> u64| outcomes.iter().map(of).sum::<u64>().to_string();
+        assert_eq!(total(|outcome| outcome.solution.is_ok().into()), solved, "{row}");
+        assert_eq!(
+            total(|outcome| outcome.solution.as_ref().map_or(0, |found| found.cost)),
+            cost,
+            "{row}"
+        );
+        assert_eq!(total(|outcome| outcome.expanded), expanded, "{row}");
+        assert!(generated == "-" || total(|outcome| outcome.generated) == generated, "{row}");
+    }
+}
+
+/// Every configuration must give what evaluating each child in full gives.
+pub fn assert_fast_paths_agree(
+    puzzle: &Puzzle,
+    text: &str,
+    starts: &[Vec<i16>],
+    limit: u64,
+) -> bool {
+    let program = Program::load_for(text, None).unwrap();
+    let Ok(plain) = Solver::without(puzzle, &program, &[Increments]) else { return false };
+    let expected = plain.solve_all(starts, Some(limit)).unwrap();
+    for without in CONFIGURATIONS {
+        let found = Solver::without(puzzle, &program, without)
+            .unwrap()
+            .solve_all(starts, Some(limit))
+            .unwrap();
+        assert_eq!(found, expected, "{text} on {starts:?} without {without:?}");
+    }
+    true
+}
+
+#[test]
+fn fast_paths_agree_on_random_programs() {
+    let mut random = Random::new(2);
+    let mut compared = 0;
+    for _ in 0..300 {
+        let size = [6, 8, 10, 14][random.below(4)];
+        let puzzle = puzzle(random.pick(&["pancake", "topspin"]), size);
+        let starts = [random.permutation(size), random.permutation(size)];
+        compared += usize::from(assert_fast_paths_agree(&puzzle, &random.program(), &starts, 150));
+    }
+    assert!(compared > 280);
+}
+
+#[test]
+fn fast_paths_agree_where_vectors_and_tables_change_size() {
+    let mut random = Random::new(3);
+    let asymmetric = "sum(map(min(4, abs(var1 - var2 - 1)), state, neighbor(state, 1)))";
+    let places = "sum(map(min(3, abs(var1 - var2)), inverse(state), neighbor(inverse(state), 1)))";
+    for size in [31, 32, 33, 62, 63, 64, 65, 127, 128, 256] {
+        for name in ["pancake", "topspin"] {
+            let (puzzle, starts) = (puzzle(name, size), [random.permutation(size)]);
+            for text in ["gap", "abs-gap", "topspin-gap", asymmetric, places] {
+                assert!(assert_fast_paths_agree(&puzzle, text, &starts, 4000 / size as u64));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_largest_stack_is_sorted() {
+    let (puzzle, mut state) = (puzzle("pancake", 4096), Random::new(4).permutation(4096));
+    let twice_gap = "2 * count(abs(var1 - var2) > 1, state, shift(state, -1, len + 1))";
+    let outcome = Solver::new(&puzzle, &Program::parse(twice_gap).unwrap())
+        .unwrap()
+        .solve(&state, None)
+        .unwrap();
+    outcome.solution.unwrap().moves.iter().for_each(|step| state[..step + 2].reverse());
+    assert!(state.is_sorted());
+}
+
+#[test]
+fn a_goal_needs_no_expansion_and_a_limit_is_met_exactly() {
+    let puzzle = puzzle("pancake", 4);
+    let solver = Solver::new(&puzzle, &Program::parse("-3").unwrap()).unwrap();
+    assert_eq!(solver.solve(&[1, 2, 3, 4], Some(0)).unwrap().solution.unwrap().cost, 0);
+    let cut_short = solver.solve(&[2, 4, 1, 3], Some(7)).unwrap();
+    assert_eq!((cut_short.solution, cut_short.expanded), (Err(Unsolved::Limit), 7));
+    assert!(solver.solve(&[1, 2, 2, 4], None).is_err());
+}
