@@ -1,5 +1,6 @@
 //! Finds short, readable heuristics for permutation puzzles and compiles them to native code.
 
+pub mod builder;
 mod check;
 mod emit;
 mod enumerate;
@@ -24,7 +25,7 @@ pub use emit::{EmitOptions, Language};
 pub use error::{Error, Result};
 pub use grammar::{Census, Grammar};
 pub use graph::Value;
-pub use jit::Compiled;
+pub use jit::{Compiled, Object};
 pub use learn::{
     Dataset, HoleModel, RankProgress, RankSettings, RankedSketch, Ranking, Sampling, Skip,
     TrainedSketch, TrainingSize,

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod compiled;
+mod object;
 mod routine;
 mod translate;
 mod vectors;
@@ -12,6 +13,7 @@ use cranelift_codegen::isa::{self, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 
 pub use compiled::Compiled;
+pub use object::Object;
 pub(crate) use routine::{RowRoutine, StateRoutine};
 
 use crate::error::{Error, Result};

@@ -1,5 +1,7 @@
 //! The tests that use the crate as its users do, in one binary so that it links once.
 
+mod builder;
+mod emit;
 mod jit;
 mod language;
 mod npi_models;

@@ -1,5 +1,6 @@
 //! The command line: the only part of the crate that prints. Each command has a file.
 
+mod compile;
 mod emit;
 mod eval;
 mod grammar;
@@ -25,6 +26,7 @@ enum Command {
     Eval(eval::Eval),
     Grammar(grammar::Grammar),
     Emit(emit::Emit),
+    Compile(compile::Compile),
     Layers(layers::Layers),
     Npi(npi::Npi),
 }
@@ -48,6 +50,7 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
         Command::Eval(eval) => eval.run(out),
         Command::Grammar(grammar) => grammar.run(out),
         Command::Emit(emit) => emit.run(out),
+        Command::Compile(compile) => compile.run(out),
         Command::Layers(layers) => layers.run(out),
         Command::Npi(npi) => npi.run(out),
     }

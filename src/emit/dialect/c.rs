@@ -46,6 +46,7 @@ fn describe(out: &mut Writer, guard: Guard, result: Scalar) -> String {
 
 /// Declares the function that an object file exports.
 pub(crate) fn header(out: &mut Writer, guard: Guard) {
+    out.line("// A program that takes the remainder of a real number needs -lm.\n\n");
     out.line("#pragma once\n\n#include <stddef.h>\n#include <stdint.h>\n");
     out.line("\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
     let signature = describe(out, guard, Scalar::Int);
