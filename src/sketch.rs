@@ -144,7 +144,7 @@ impl Filler<'_> {
 }
 
 impl Expr {
-    /// Writes `?` for each number-valued hole whose arguments are just its map's variables.
+    /// Writes `?` for each map's body that is a hole of just that map's variables.
     pub(crate) fn with_bare_holes(&self) -> Expr {
         self.replace(&mut |part| {
             let binder = part.binder().filter(|_| part.kind == Kind::Call("map".into()))?;

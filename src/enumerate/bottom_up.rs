@@ -3,17 +3,18 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::bank::{Bank, Block, Child, Evaluator, Level};
+use super::bank::{Bank, Block, Child, Level};
 use super::seen::Seen;
+use super::semantics::{Scratch, Semantics};
 use super::{Enumerator, Handle, Outputs, Probes, Stage};
 use crate::check::Environment;
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use crate::grammar::{Grammar, Rule, Rules, Symbol};
 use crate::syntax::{Expr, descend};
 
 /// How many combinations a batch tries, with a kernel and without.
 const BATCH: u64 = 1 << 17;
-pub(super) const INTERPRETED_BATCH: u64 = 1 << 11;
+const INTERPRETED_BATCH: u64 = 1 << 11;
 
 /// Each class of equivalent programs is represented by its first: the smallest, then the one whose
 /// alternatives come first in the grammar.
@@ -28,24 +29,13 @@ pub(crate) struct BottomUp {
 }
 
 impl BottomUp {
-    /// Enumerates the programs of the nonterminal `start`, in the scope that `probes` are for.
-    pub fn new(
-        grammar: &Grammar,
-        environment: &Environment,
-        start: Symbol,
-        probes: &Probes,
-    ) -> Result<Self> {
-        if probes.count() == 0 {
-            refuse!("programs cannot be told apart without a single state or point to try them on");
-        }
-        let bank = Bank::new(Rules::new(grammar, environment, start, &probes.scope)?, probes);
-        let seen = bank.levels.iter().map(|_| Seen::new()).collect();
-        Ok(Self { next: vec![0; bank.levels.len()], bank, seen, size: 0 })
+    fn rules(&self) -> &Rules {
+        &self.bank.semantics.rules
     }
 
     /// Whether every rule has been tried on every choice of the entries that there are.
     fn is_exhausted(&self) -> bool {
-        let Bank { rules, levels, .. } = &self.bank;
+        let (rules, levels) = (self.rules(), &self.bank.levels);
         let largest =
             |class: usize| levels[class].iter().rposition(|level| !level.entries.is_empty());
         let largest = (0..levels.len()).map(largest).collect_vec();
@@ -70,18 +60,18 @@ impl BottomUp {
     fn open_level(&mut self, class: usize) -> u64 {
         let size = self.bank.levels[class].len();
         let (mut blocks, mut total) = (Vec::new(), 0_u64);
-        for number in self.bank.rules.classes[class].rules.clone() {
-            let rule = self.bank.rules.rules[number].clone();
-            let Some(spare) = size.checked_sub(self.bank.rules.least_size(&rule)) else { continue };
+        for number in self.rules().classes[class].rules.clone() {
+            let rule = self.rules().rules[number].clone();
+            let Some(spare) = size.checked_sub(self.rules().least_size(&rule)) else { continue };
             for &child in &rule.children {
-                self.grow(child, self.bank.rules.classes[child].least_size + spare);
+                self.grow(child, self.rules().classes[child].least_size + spare);
             }
             for mut children in self.splits(&rule, 0, size - rule.cost) {
                 let commutes = rule.is_commutative();
                 if commutes && children[0].size < children[1].size {
                     continue;
                 }
-                if self.bank.kernels[number].is_some() {
+                if self.bank.semantics.kernels[number].is_some() {
                     children
                         .iter()
                         .for_each(|child| self.bank.store_columns(child.class, child.size));
@@ -120,17 +110,18 @@ impl BottomUp {
         let size = bank.levels[class].len() - 1;
         let blocks = &bank.levels[class][size].blocks;
         let block = blocks.get(blocks.partition_point(|block| block.end() <= first))?;
-        let most = if bank.kernels[block.rule].is_some() { BATCH } else { INTERPRETED_BATCH };
+        let most =
+            if bank.semantics.kernels[block.rule].is_some() { BATCH } else { INTERPRETED_BATCH };
         let mut hashes = vec![None; most.min(block.end() - first) as usize];
 
         let run = (most / 128) as usize;
         let runs = hashes.par_chunks_mut(run).enumerate();
-        runs.for_each_init(Evaluator::default, |evaluator, (number, hashes)| {
+        runs.for_each_init(Scratch::default, |scratch, (number, hashes)| {
             for (hash, ordinal) in hashes.iter_mut().zip(first + (number * run) as u64..) {
                 let picks = block.picks(ordinal);
                 if !(block.is_symmetric && picks[0] > picks[1]) {
-                    evaluator.compute(bank, class, block, &picks);
-                    *hash = evaluator.hash(bank, class);
+                    bank.compute(class, block, &picks, scratch);
+                    *hash = bank.semantics.hash(class, scratch);
                 }
             }
         });
@@ -144,6 +135,17 @@ impl BottomUp {
 }
 
 impl Enumerator for BottomUp {
+    fn new(
+        grammar: &Grammar,
+        environment: &Environment,
+        start: Symbol,
+        probes: &Probes,
+    ) -> Result<Self> {
+        let bank = Bank::new(Semantics::new(grammar, environment, start, probes)?);
+        let seen = bank.levels.iter().map(|_| Seen::new()).collect();
+        Ok(Self { next: vec![0; bank.levels.len()], bank, seen, size: 0 })
+    }
+
     fn next_size(&mut self, max_size: usize) -> Option<Stage> {
         while self.size < max_size {
             // Larger programs are built from all of this size.
@@ -152,7 +154,7 @@ impl Enumerator for BottomUp {
                 break;
             }
             self.size += 1;
-            let roots = self.bank.rules.roots.clone().into_iter();
+            let roots = self.rules().roots.clone().into_iter();
             let combinations = roots.map(|root| self.open_level(root)).fold(0, u64::saturating_add);
             if combinations > 0 {
                 return Some(Stage { size: self.size, combinations });
@@ -162,11 +164,11 @@ impl Enumerator for BottomUp {
     }
 
     fn next_batch(&mut self) -> Option<Vec<Handle>> {
-        self.bank.rules.roots.clone().into_iter().find_map(|root| self.try_batch(root))
+        self.rules().roots.clone().into_iter().find_map(|root| self.try_batch(root))
     }
 
     fn programs(&self, size: usize) -> Vec<Handle> {
-        self.bank.rules.roots.iter().flat_map(|&root| self.bank.handles(root, size)).collect()
+        self.rules().roots.iter().flat_map(|&root| self.bank.handles(root, size)).collect()
     }
 
     fn fold<State: Send>(
@@ -175,7 +177,12 @@ impl Enumerator for BottomUp {
         start: impl Fn() -> State + Sync,
         step: impl Fn(&mut State, Handle, Outputs) + Sync,
     ) -> Vec<State> {
-        self.bank.fold(handles, start, step)
+        self.bank.semantics.fold(
+            handles,
+            |handle, scratch| self.bank.load(handle, scratch),
+            start,
+            step,
+        )
     }
 
     fn expression(&self, handle: Handle) -> Expr {

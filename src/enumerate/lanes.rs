@@ -222,16 +222,25 @@ impl Kernel {
                 _ => return None,
             };
             let operands = node.operands().iter().map(|&operand| {
-                varying.get(&operand).copied().or_else(|| {
-                    kernel.constants.push(narrow(&probes.evaluate(graph, operand)?)?);
-                    Some(Operand::Constant(kernel.constants.len() - 1))
-                })
+                varying.get(&operand).copied().or_else(|| kernel.constant(graph, operand, probes))
             });
             let operands: Vec<Operand> = operands.collect::<Option<_>>()?;
             varying.insert(id, Operand::Register(kernel.steps.len()));
             kernel.steps.push((operator, std::array::from_fn(|at| operands[at % operands.len()])));
         }
-        (!kernel.steps.is_empty()).then_some(kernel)
+        if kernel.steps.is_empty() {
+            let only =
+                varying.get(&root).copied().or_else(|| kernel.constant(graph, root, probes))?;
+            // The greater of a column and itself is a copy.
+            kernel.steps.push((Operator::Binary(Binary::Max), [only; 3]));
+        }
+        Some(kernel)
+    }
+
+    fn constant(&mut self, graph: &Graph, id: Id, probes: &Probes) -> Option<Operand> {
+        matches!(graph.type_of(id), Type::INT | Type::BOOL).then_some(())?;
+        self.constants.push(narrow(&probes.evaluate(graph, id)?)?);
+        Some(Operand::Constant(self.constants.len() - 1))
     }
 
     /// Computes the rule's column from its children's, and says whether every step fitted.

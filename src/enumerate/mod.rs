@@ -14,28 +14,43 @@
 
 mod bank;
 mod bottom_up;
+mod examples;
 mod lanes;
 mod probes;
 mod seen;
+mod semantics;
 mod sketches;
 #[cfg(test)]
 mod tests;
+mod top_down;
 
 pub(crate) use bottom_up::BottomUp;
 pub(crate) use probes::Probes;
-pub(crate) use sketches::sketches;
+pub(crate) use sketches::{sketches, sketches_by};
+pub(crate) use top_down::TopDown;
 
+use crate::check::Environment;
+use crate::error::Result;
+use crate::grammar::{Grammar, Symbol};
 use crate::graph::Value;
 use crate::syntax::Expr;
 
 /// A base synthesizer.
-pub(crate) trait Enumerator: Sync {
+pub(crate) trait Enumerator: Sized + Sync {
+    /// Enumerates the programs of the nonterminal `start`, in the scope that `probes` are for.
+    fn new(
+        grammar: &Grammar,
+        environment: &Environment,
+        start: Symbol,
+        probes: &Probes,
+    ) -> Result<Self>;
+
     /// Moves on to the next size that may have new programs, and says how much work it holds.
     /// There is none past `max_size`, nor once every distinct program has been seen.
     fn next_size(&mut self, max_size: usize) -> Option<Stage>;
 
-    /// Some more of the new programs of this size, in order, until there are no more. A batch takes
-    /// well under a second to make, and may be empty.
+    /// Some more of the new programs of this size, in order, until there are no more. A batch is a
+    /// bounded amount of work, and may be empty.
     fn next_batch(&mut self) -> Option<Vec<Handle>>;
 
     /// The programs of `size` that batches have held so far.
@@ -67,11 +82,19 @@ pub(crate) struct Stage {
 pub(crate) struct Handle {
     size: u32,
     class: u32,
-    /// Its place among all that were tried for this size and class.
+    /// Its place in the enumerator's order.
     ordinal: u64,
 }
 
 impl Handle {
+    fn new(class: usize, size: usize, ordinal: u64) -> Self {
+        Self { size: size as u32, class: class as u32, ordinal }
+    }
+
+    fn class(self) -> usize {
+        self.class as usize
+    }
+
     /// The program's size in its grammar.
     pub fn size(self) -> usize {
         self.size as usize

@@ -20,19 +20,18 @@ pub(crate) fn sketches(
     states: &[Vec<Value>],
     max_size: usize,
 ) -> Result<Vec<Sketch>> {
-    let probes = Probes::states(states);
-    let enumerator = BottomUp::new(&grammar.abstraction(), environment, grammar.start, &probes)?;
-    Ok(collect_sketches(enumerator, grammar, environment, states, max_size))
+    sketches_by::<BottomUp>(grammar, environment, states, max_size)
 }
 
-/// [`sketches`] from any enumerator of the abstraction on `states`.
-pub(crate) fn collect_sketches(
-    mut enumerator: impl Enumerator,
+/// [`sketches`] by any base synthesizer.
+pub(crate) fn sketches_by<Base: Enumerator>(
     grammar: &Grammar,
     environment: &Environment,
     states: &[Vec<Value>],
     max_size: usize,
-) -> Vec<Sketch> {
+) -> Result<Vec<Sketch>> {
+    let probes = Probes::states(states);
+    let mut enumerator = Base::new(&grammar.abstraction(), environment, grammar.start, &probes)?;
     let by_length = (0..states.len()).into_group_map_by(|&at| states[at].len());
     let rivals = by_length.values().flat_map(|group| group.iter().copied().tuple_windows());
     let rivals: Vec<(usize, usize)> = rivals.filter(|&(a, b)| states[a] != states[b]).collect();
@@ -52,7 +51,7 @@ pub(crate) fn collect_sketches(
             found.extend(runs.into_iter().flatten());
         }
     }
-    found
+    Ok(found)
 }
 
 /// `?(?(x))` can be nothing that `?(x)` cannot.

@@ -7,8 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::lanes::Instructions;
 use super::*;
-use crate::check::Environment;
-use crate::grammar::Grammar;
+use crate::grammar::Rules;
 use crate::graph::{Scalar, Type};
 use crate::program::{Program, Rounding};
 use crate::sketch::Sketch;
@@ -86,11 +85,11 @@ fn kernels_agree_with_the_interpreter_at_the_edges_of_the_lanes() {
         let (first, second) = values.into_iter().cartesian_product(values).unzip();
         let probes = Probes::table(&[9; 25], &[first, second]);
         let mut plain = bottom_up(&grammar, "F", &probes);
-        plain.bank.kernels.fill_with(|| None);
+        plain.bank.semantics.kernels.fill_with(|| None);
         let expected = listing(plain, 6);
         for instructions in Instructions::available() {
             let mut fast = bottom_up(&grammar, "F", &probes);
-            fast.bank.instructions = instructions;
+            fast.bank.semantics.instructions = instructions;
             assert!(listing(fast, 6) == expected, "{instructions:?} on {values:?}");
         }
     }
@@ -108,6 +107,58 @@ fn threads_do_not_change_the_result() {
     assert!(texts(&one).contains(&"abs(var1 - var2)"));
     assert!(texts(&one).contains(&"var1 % (-1 - var2)"));
     assert!(texts(&one).iter().all(|text| !text.contains("var3")));
+}
+
+#[test]
+fn top_down_finds_the_same_outputs_at_the_same_sizes() {
+    let thesis = Grammar::load("thesis").unwrap();
+    let squares = Grammar::load("squares").unwrap();
+    for (grammar, start, probes, max_size) in [
+        (&thesis, "F", pairs(), 6),
+        (&thesis, "I", Probes::states(&states()), 7),
+        // At size 8 bottom-up drops a 16th power, which overflows at a sampled value of `var1`.
+        (&squares, "I", Probes::states(&states()), 7),
+    ] {
+        let symbol = grammar.symbol(start).unwrap();
+        let top_down = TopDown::new(grammar, &environment(), symbol, &probes).unwrap();
+        let listings =
+            [listing(top_down, max_size), listing(bottom_up(grammar, start, &probes), max_size)];
+        let [down, up] = listings.map(|all| {
+            all.into_iter().map(|(size, _, outputs)| (size, outputs)).collect::<HashSet<_>>()
+        });
+        assert!(down.len() > 5 && down == up, "{start}: {:?}", down.symmetric_difference(&up));
+    }
+    let down = sketches_by::<TopDown>(&thesis, &environment(), &states(), 8).unwrap();
+    assert_eq!(down.len(), sketches(&thesis, &environment(), &states(), 8).unwrap().len());
+}
+
+#[test]
+fn top_down_ends_on_a_grammar_with_no_recursion() {
+    let grammar = Grammar::parse(r#"I: Int = { C, C "*" C "*" C }; C: Int = { 2..=3 };"#).unwrap();
+    let top_down = TopDown::new(&grammar, &environment(), grammar.start, &pairs()).unwrap();
+    let found = listing(top_down, usize::MAX);
+    assert_eq!(texts(&found), ["2", "3", "2 * 2 * 2", "2 * 2 * 3", "2 * 3 * 3", "3 * 3 * 3"]);
+}
+
+#[test]
+fn a_partial_program_relaxes_to_a_sketch() {
+    let grammar = Grammar::load("thesis").unwrap();
+    let rules = Rules::of_programs(&grammar, &environment()).unwrap();
+    let mut frontier = rules.starts().collect_vec();
+    for expected in [
+        "?(state)",
+        "sum(?(state))",
+        "sum(map(?, ?(state), ?(state)))",
+        "sum(map(?(var1, var2) % ?(var1, var2), ?(state), ?(state)))",
+    ] {
+        let is_expected = |partial: &_| {
+            let sketch =
+                Sketch::derived(&rules.relaxation(partial, &grammar), 0, &grammar, &environment());
+            sketch.unwrap().program.to_string() == expected
+        };
+        let partial = frontier.into_iter().find(is_expected).expect(expected);
+        frontier = rules.expansions(&partial, 9).flatten().collect();
+    }
 }
 
 #[test]

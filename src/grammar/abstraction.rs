@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Alternative, Grammar, Nonterminal, Sort, Symbol};
+use super::{Alternative, Grammar, Nonterminal, Scope, Sort, Symbol};
 use crate::syntax::{Expr, Infix, Kind};
 
 impl Grammar {
@@ -26,14 +26,22 @@ impl Grammar {
         self.symbols().find(|&symbol| self[symbol].span == hole.span)
     }
 
-    /// In a map this hole reads the variables. Elsewhere it reads `state`, if the nonterminal can.
+    /// A hole that stands for all the programs of `symbol`. It reads the variables in sight or,
+    /// if there are none or it is a vector, `state` if the nonterminal can.
+    pub(super) fn hole(&self, symbol: Symbol, scope: &Scope) -> Expr {
+        let mut arguments = scope.variables.iter().map(|(name, _)| Expr::name(name)).collect_vec();
+        if scope.has_state && (arguments.is_empty() || self[symbol].sort == Sort::Vec) {
+            let state = Expr::name("state");
+            let reads_state = self.parts(self.reach(&[symbol], |_| true)).contains(&state);
+            arguments.extend(reads_state.then_some(state));
+        }
+        self[symbol].hole(arguments)
+    }
+
+    /// Its arguments depend on the scope, so the rules fill them in.
     fn marked_hole(&self, symbol: Symbol) -> Alternative {
-        let state = Expr::name("state");
-        let reads_state = self.parts(self.reach(&[symbol], |_| true)).contains(&state);
-        let spelling =
-            if self[symbol].sort == Sort::Vec { r#""?" "(" "state" ")""# } else { r#""?""# };
-        let template = self[symbol].hole(reads_state.then_some(state));
-        Alternative { template, children: Vec::new(), cost: 1, spelling: spelling.into() }
+        let template = self[symbol].hole(Vec::new());
+        Alternative { template, children: Vec::new(), cost: 1, spelling: r#""?""#.into() }
     }
 
     /// The smooth alternatives, and a hole for each kind of value that the others are computed from.
@@ -53,7 +61,7 @@ impl Grammar {
         for kind in kinds {
             let nearest = inputs.iter().find(|&&input| kind.contains(&self[input].sort));
             kept.extend(nearest.map(|&input| Alternative {
-                template: own.hole(Some(Expr::leaf(Kind::Slot(0)))),
+                template: own.hole(vec![Expr::leaf(Kind::Slot(0))]),
                 children: vec![input],
                 cost: 1,
                 spelling: format!(r#""?" "(" {} ")""#, self[input].name).into(),
@@ -64,8 +72,8 @@ impl Grammar {
 }
 
 impl Nonterminal {
-    fn hole(&self, argument: Option<Expr>) -> Expr {
-        Expr::new(Kind::Hole, argument.into_iter().collect()).at(self.span.start, self.span.end)
+    fn hole(&self, arguments: Vec<Expr>) -> Expr {
+        Expr::new(Kind::Hole, arguments).at(self.span.start, self.span.end)
     }
 }
 

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Grammar, Rule, Rules, Scope, inputs};
+use super::{Grammar, Rule, Rules, inputs};
 use crate::error::{Result, refuse};
 use crate::program::Program;
 use crate::puzzle::PuzzleFamily;
@@ -13,6 +13,9 @@ use crate::syntax::Expr;
 
 /// Counts up to this size stay finite as floats.
 const MAX_SIZE: usize = 50;
+
+/// An operator that uses its operand twice doubles the text, so a small program can be vast.
+const MAX_PARTS: usize = 10_000;
 
 /// How many programs a grammar has of each size. Equivalent ones are counted apart, and so are two
 /// derivations of one text.
@@ -26,7 +29,7 @@ pub struct Census {
 impl Grammar {
     /// Counts the programs up to `max_size`, which may read the parameters of `puzzle`.
     pub fn census(&self, puzzle: Option<&PuzzleFamily>, max_size: usize) -> Result<Census> {
-        Census::new(Rules::new(self, &inputs(puzzle), self.start, &Scope::program())?, max_size)
+        Census::new(Rules::of_programs(self, &inputs(puzzle))?, max_size)
     }
 }
 
@@ -60,7 +63,7 @@ impl Census {
         programs.unique_by(Program::to_string).take(count).collect()
     }
 
-    /// A uniformly random program of `size`, if there is any.
+    /// A uniformly random program of `size`, if there is any and it is short enough to write out.
     pub(crate) fn sample(&self, size: usize, random: &mut impl Rng) -> Option<Expr> {
         let root = self.rules.roots.choose_weighted(random, |&root| self.of(root, size)).ok()?;
         self.draw(*root, size, random)
@@ -84,7 +87,7 @@ impl Census {
             children.push(self.draw(child, own, random)?);
             left -= own;
         }
-        Some(rule.template.instantiate(&children))
+        Some(rule.template.instantiate(&children)).filter(|all| all.walk().nth(MAX_PARTS).is_none())
     }
 
     fn rules_of(&self, class: usize) -> impl Iterator<Item = &Rule> {

@@ -5,6 +5,7 @@
 
 mod abstraction;
 mod census;
+mod partial;
 mod read;
 mod rules;
 mod scope;
@@ -17,6 +18,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 
 pub use census::Census;
+pub(crate) use partial::Partial;
 pub(crate) use rules::{Rule, Rules};
 pub(crate) use scope::{Placeholder, Scope, variable};
 

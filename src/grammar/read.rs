@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::written::{self, Item, Piece, Word};
-use super::{Alternative, Grammar, MAX_CHILDREN, Nonterminal, Sort, Symbol};
+use super::{Alternative, Grammar, MAX_CHILDREN, Nonterminal, Rules, Sort, Symbol};
 use crate::check::Environment;
 use crate::error::{Result, closest};
 use crate::source::{Fault, MAX_FAULTS, Source, Span};
@@ -32,6 +32,13 @@ pub(super) fn read(source: Source, environment: Option<&Environment>) -> Result<
     faults.extend(grammar.type_faults(environment));
     if faults.is_empty() {
         faults.extend(grammar.endless_nonterminals());
+    }
+    if let Some(environment) = environment.filter(|_| faults.is_empty())
+        && Rules::of_programs(&grammar, environment)?.roots.is_empty()
+    {
+        let message = "every program of this grammar reads a variable that no map binds";
+        let help = r#"bind it, as in `"sum" "(" "map" "(" F "," "state" ")" ")"`"#;
+        faults.push(Fault::new(grammar[start].span, message).help(help));
     }
     grammar.source.clone().unless(faults, Some(grammar))
 }

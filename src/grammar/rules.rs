@@ -78,6 +78,11 @@ impl Rules {
         Ok(all)
     }
 
+    /// The rules for whole programs.
+    pub fn of_programs(grammar: &Grammar, environment: &Environment) -> Result<Self> {
+        Self::new(grammar, environment, grammar.start, &Scope::program())
+    }
+
     /// The size of the smallest program that starts with `rule`, or `usize::MAX` if there is none.
     pub fn least_size(&self, rule: &Rule) -> usize {
         let sizes = rule.children.iter().map(|&child| self.classes[child].least_size);
@@ -194,11 +199,8 @@ impl Splitter<'_> {
 
     /// What an alternative of `owner` can mean in `scope`.
     fn readings(&self, template: &Expr, owner: Symbol, scope: &Scope) -> Vec<Expr> {
-        let owner = &self.grammar[owner];
-        let names = scope.variables.iter().map(|(name, _)| Expr::name(name));
-        if template.kind == Kind::Hole && owner.is_neural && owner.sort != Sort::Vec && scope.in_map
-        {
-            return vec![template.with_operands(names.collect())];
+        if template.kind == Kind::Hole && self.grammar[owner].is_neural {
+            return vec![self.grammar.hole(owner, scope)];
         }
         // A hole may have more arguments than a grammar has words for.
         if *template == Expr::name(MAP_VARIABLES[0]) {
@@ -208,9 +210,9 @@ impl Splitter<'_> {
         }
         // In a hole's body, `state` stands for each argument that is a vector.
         if !scope.has_state && template.reads("state") {
-            let vectors = names.zip(&scope.variables).filter(|(_, (_, ty))| ty.is_vector());
+            let vectors = scope.variables.iter().filter(|(_, ty)| ty.is_vector());
             return vectors
-                .filter_map(|(name, _)| template.substitute(&[("state".into(), name)]))
+                .filter_map(|(name, _)| template.substitute(&[("state".into(), Expr::name(name))]))
                 .collect();
         }
         vec![template.clone()]

@@ -8,13 +8,22 @@ use crate::graph::{Node, Scalar, Type};
 use crate::source::{Fault, MAX_FAULTS};
 use crate::syntax::{Expr, Kind, MAP_VARIABLES, Name};
 
+const MAX_VARIABLES: usize = 32;
+
 impl Grammar {
     /// Checks each alternative as if tokens and variables were integers. Without an `environment`,
     /// it passes over those that read a name which a puzzle might define.
     pub(super) fn type_faults(&self, environment: Option<&Environment>) -> Vec<Fault> {
         let mut known = environment.cloned().unwrap_or_else(|| inputs(None));
         known.names.push(("state".into(), known.graph.add(Node::State(Scalar::Int))));
-        let variables = self.variables().map(|name| (name, Type::INT)).collect();
+        let variables = self.variables().map(|name| (name, Type::INT)).collect_vec();
+        if variables.len() > MAX_VARIABLES {
+            let message =
+                format!("a grammar's maps have at most {MAX_VARIABLES} names for elements");
+            return vec![
+                Fault::new(self[self.start].span, message).help("use the same ones again"),
+            ];
+        }
         let known = Scope { variables, ..Scope::program() }.environment(&known, &[]);
         let is_unknown = |part: &Expr| match &part.kind {
             Kind::Name(name) => known.names.iter().all(|(input, _)| input != name),

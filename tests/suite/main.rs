@@ -2,6 +2,7 @@
 
 mod builder;
 mod emit;
+mod grammars;
 mod jit;
 mod language;
 mod npi_models;
