@@ -65,7 +65,7 @@ pub struct SeedAccuracy {
 }
 
 impl Experiment {
-    /// The experiments of the paper, and bubble sort's again with the verifiable observation.
+    /// The experiments of the paper, and bubble sort's table again with the verifiable observation.
     pub fn all() -> Vec<Experiment> {
         use Style::{Iterative, Partial, Recursive};
         let perfect = |sizes: usize| Some(vec![100.0; sizes]);
@@ -89,6 +89,11 @@ impl Experiment {
             styles: Style::ALL.map(|style| (style, None)).into(),
             inputs: Some(short_arrays),
             ..bubble_sort.clone()
+        };
+        let three_arrays = Experiment {
+            training_set: "3 arrays of 7, 7 and 6 digits",
+            inputs: None,
+            ..compared_bubble_sort.clone()
         };
         let one_graph = Experiment {
             task: "topological-sort",
@@ -118,7 +123,15 @@ impl Experiment {
             styles: vec![(Iterative, perfect(4)), (Recursive, perfect(4))],
             inputs: None,
         };
-        vec![bubble_sort, compared_bubble_sort, one_graph, six_graphs, quicksort, addition]
+        vec![
+            bubble_sort,
+            compared_bubble_sort,
+            three_arrays,
+            one_graph,
+            six_graphs,
+            quicksort,
+            addition,
+        ]
     }
 
     /// Trains and tests a model for each style and seed, on rayon's threads. This needs libtorch.

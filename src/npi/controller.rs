@@ -50,7 +50,7 @@ impl Controller {
         }
         let mut reader = Reader { set, decisions, vocabulary, children, states: Vec::new() };
         let entries = programs.zip(&roots).map(|(program, roots)| {
-            (!roots.is_empty()).then(|| reader.states_for(program, &[roots.clone()])[0])
+            (!roots.is_empty()).then(|| reader.states_for(program, std::slice::from_ref(roots))[0])
         });
         Self { entries: entries.collect(), states: reader.states }
     }

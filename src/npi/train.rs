@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use rand::SeedableRng;
 use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
 
 use super::curriculum::Curriculum;
 use super::sequences::{Judgement, NodeId, Sequences};
@@ -23,6 +23,9 @@ const FIT_MARGIN: f32 = 3.0;
 const FEEDBACK: usize = 256;
 /// The steps between looks at what the network gets wrong.
 const ROUND: usize = 50;
+/// After so many steps without headway, training starts again from new weights, with the data that it
+/// has gathered and twice the patience.
+const PATIENCE: usize = 1000;
 /// The size of the sample of the verification set that has to pass before all of it is checked.
 const SPOT_CHECK: usize = 4096;
 
@@ -61,10 +64,19 @@ impl Default for Training {
 pub struct Progress {
     /// The optimizer steps so far.
     pub steps: usize,
+    /// How often training was stuck, and started again from new weights.
+    pub restarts: usize,
     /// The distinct decisions in the training data.
     pub decisions: usize,
     /// How many of those the network does not yet take with confidence.
     pub wrong: usize,
+}
+
+impl Progress {
+    /// New data is headway too, since it comes only when the old is nearly learnt.
+    fn is_no_better_than(self, earlier: Progress) -> bool {
+        self.decisions == earlier.decisions && self.wrong >= earlier.wrong
+    }
 }
 
 /// The result of training.
@@ -83,7 +95,7 @@ impl Task {
         let set = verification_set(self, training.style)?;
         let is_finite = set.is_some();
         let mut trainer = Trainer::new(self, training, set)?;
-        let (progress, judgements) = trainer.train(is_finite && training.feedback, report);
+        let (progress, judgements) = trainer.train(is_finite && training.feedback, report)?;
         let mut model = Model::new(self, training.style, training.size, trainer.network.weights());
         let verdict = if is_finite {
             let judgements = judgements.unwrap_or_else(|| trainer.judge(&trainer.everything));
@@ -98,6 +110,7 @@ impl Task {
 struct Trainer<'a> {
     task: &'a Task,
     max_steps: usize,
+    size: Size,
     network: Network,
     learner: Learner,
     random: Random,
@@ -134,6 +147,7 @@ impl<'a> Trainer<'a> {
         Ok(Self {
             task,
             max_steps: training.max_steps,
+            size: training.size,
             learner: network.learner(),
             network,
             random,
@@ -149,15 +163,27 @@ impl<'a> Trainer<'a> {
         &mut self,
         feedback: bool,
         mut report: impl FnMut(Progress),
-    ) -> (Progress, Option<Vec<Judgement>>) {
-        let mut steps = 0;
+    ) -> Result<(Progress, Option<Vec<Judgement>>)> {
+        let (mut steps, mut restarts) = (0, 0);
+        let mut best: Option<Progress> = None;
 
         loop {
             let mut wrong = self.sequences.failures(&self.judge(&self.pool), FIT_MARGIN);
-            let progress = Progress { steps, decisions: self.pool.len(), wrong: wrong.len() };
+            let progress =
+                Progress { steps, restarts, decisions: self.pool.len(), wrong: wrong.len() };
             report(progress);
             if steps == self.max_steps || (wrong.is_empty() && !feedback) {
-                return (progress, None);
+                return Ok((progress, None));
+            }
+            match best {
+                Some(earlier) if progress.is_no_better_than(earlier) => {
+                    if steps - earlier.steps >= PATIENCE << restarts {
+                        self.restart()?;
+                        (restarts, best) = (restarts + 1, None);
+                        continue;
+                    }
+                }
+                _ => best = Some(progress),
             }
             // Failures are fed back once the network is nearly right on what it has, for before
             // then they say little about what the data lacks.
@@ -168,7 +194,7 @@ impl<'a> Trainer<'a> {
                 if wrong.is_empty() && self.sequences.failures(&judgements, MARGIN).is_empty() {
                     judgements = self.judge(&self.everything);
                     if self.sequences.failures(&judgements, MARGIN).is_empty() {
-                        return (progress, Some(judgements));
+                        return Ok((progress, Some(judgements)));
                     }
                 }
                 let failures = self.sequences.failures(&judgements, FIT_MARGIN);
@@ -182,6 +208,12 @@ impl<'a> Trainer<'a> {
             self.learn(round, &Curriculum::new(&self.sequences, &self.pool, &wrong));
             steps += round;
         }
+    }
+
+    fn restart(&mut self) -> Result<()> {
+        self.network = Network::new(self.task.vocabulary().shape(self.size), self.random.random())?;
+        self.learner = self.network.learner();
+        Ok(())
     }
 
     fn judge(&self, ids: &[NodeId]) -> Vec<Judgement> {

@@ -179,8 +179,13 @@ impl Train {
             feedback: !self.no_feedback,
             inputs: self.examples,
         };
-        let describe = |Progress { steps, decisions, wrong }| {
-            format!("{steps} steps: {} of {decisions} training decisions learnt", decisions - wrong)
+        let describe = |Progress { steps, restarts, decisions, wrong }| {
+            let attempt =
+                if restarts > 0 { format!(" (attempt {})", restarts + 1) } else { String::new() };
+            format!(
+                "{steps} steps{attempt}: {} of {decisions} training decisions learnt",
+                decisions - wrong
+            )
         };
         let Trained { model, progress, verdict } = task.train(&training, |progress| {
             if progress.steps % 500 == 0 {

@@ -13,11 +13,13 @@ use crate::neural::parameters::{Parameters, tensor, values};
 const EMBEDDING_WIDTH: usize = 16;
 const KEY_WIDTH: usize = 16;
 /// The first step's learning rate, for [`Size::SMALL`]. Wider networks get less.
-const LEARNING_RATE: f64 = 0.02;
+const LEARNING_RATE: f64 = 0.01;
 /// The rate is inversely proportional to the steps taken plus this. At a steady rate, the last few
 /// errors keep coming back.
-const SETTLING_STEPS: f64 = 500.0;
+const SETTLING_STEPS: f64 = 1000.0;
 const WEIGHT_DECAY: f64 = 0.01;
+/// Keeps the logits from growing until the gates saturate, after which a rare error cannot be undone.
+const LABEL_SMOOTHING: f64 = 0.01;
 const MAX_GRADIENT_NORM: f64 = 1.0;
 /// The target that libtorch's loss skips.
 const IGNORED: i64 = -100;
@@ -103,8 +105,13 @@ impl Network {
         for (part, logits) in logits[1..].iter().enumerate() {
             let class = |target: &Option<Call>| target.map_or(IGNORED, |call| call[part].into());
             let classes = Tensor::from_slice(&targets.iter().map(class).collect_vec());
-            loss +=
-                logits.cross_entropy_loss::<Tensor>(&classes, None, Reduction::Sum, IGNORED, 0.0);
+            loss += logits.cross_entropy_loss::<Tensor>(
+                &classes,
+                None,
+                Reduction::Sum,
+                IGNORED,
+                LABEL_SMOOTHING,
+            );
         }
         let narrowness = (Size::SMALL.units as f64 / self.shape.size.units as f64).min(1.0);
         let settling = SETTLING_STEPS / (SETTLING_STEPS + f64::from(learner.steps));
