@@ -127,8 +127,8 @@ fn rust_agrees_with_the_interpreter() {
     let calls = cases().map(|(number, _)| format!("|state| h{number}::heuristic(state).word()"));
     writeln!(source, "const FUNCTIONS: &[fn(&[i16]) -> i64] = &[{}];", calls.format(", ")).unwrap();
     workshop.write("main.rs", source);
-    // Unoptimised, so that an overflow would panic.
-    workshop.run("rustc --edition 2021 -D warnings main.rs", "");
+    // Unoptimised, so that an overflow would panic, and in rustc's default edition of 2015.
+    workshop.run("rustc -D warnings main.rs", "");
     check(&workshop, "./main", |_| true);
 }
 
