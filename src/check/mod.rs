@@ -13,7 +13,7 @@ pub(crate) use typed::{HoleSite, Typed};
 use crate::error::Result;
 use crate::graph::{Graph, Id, Level, Node, Scalar, Type, Value};
 use crate::source::{Fault, Source, Span};
-use crate::syntax::{Definition, Expr, Kind, Tree, descend};
+use crate::syntax::{Definition, Expr, Kind, Name, Tree, descend};
 use scope::{Binding, Scope};
 
 /// Functions that call each other twice double a program, so a short text can be a vast graph.
@@ -89,6 +89,20 @@ impl<'a> Checker<'a> {
             Some(_) => Binding::Function(definition, self.scope.visible()),
         };
         self.scope.define(definition.name.clone(), binding);
+    }
+
+    /// Makes a value visible to what is checked after it. It is missing if it had a fault.
+    pub fn bind(&mut self, name: Name, value: Option<Id>) {
+        self.scope.define(name, Binding::Value(value));
+    }
+
+    /// `bind`, until the matching `leave_local`.
+    pub fn enter_local(&mut self, name: Name, value: Option<Id>) {
+        self.scope.enter_map([(name, value)].into_iter());
+    }
+
+    pub fn leave_local(&mut self) {
+        self.scope.leave_map();
     }
 
     /// Checks an expression, and that its type suits its place.
@@ -241,7 +255,7 @@ impl<'a> Checker<'a> {
         self.fault(self.graph.span, message, format!("write `{function}({usage})`"))
     }
 
-    fn fault<T>(
+    pub fn fault<T>(
         &mut self,
         span: Span,
         message: impl Into<String>,

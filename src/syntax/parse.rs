@@ -61,7 +61,9 @@ fn likely_fix(found: Option<Token>, expected: &[String]) -> String {
     let expected = expected.iter().map(|name| name.trim_matches('"')).collect_vec();
     let allows = |token: &str| expected.contains(&token);
     let after_value = allows("+");
-    let closers = ["then", "else", ")", "]", ",", ";"].into_iter().filter(|closer| allows(closer));
+    let closers = ["then", "else", ")", "]", ",", ";", ":", "..="]
+        .into_iter()
+        .filter(|closer| allows(closer));
     let closers = closers.map(|closer| format!("`{closer}`")).join(" or ");
     match found {
         Some(Token::Fixed("=")) if after_value => "compare with `==`".to_owned(),
