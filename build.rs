@@ -3,7 +3,7 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build.rs");
     // Shipped files are built in, so a new one needs a new build.
-    for folder in ["grammar", "heuristics"] {
+    for folder in ["grammar", "heuristics", "puzzles"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     lalrpop::Configuration::new()

@@ -8,6 +8,7 @@ mod error;
 mod files;
 mod grammar;
 mod graph;
+mod instances;
 mod jit;
 mod learn;
 mod neural;
@@ -26,11 +27,12 @@ pub use error::{Error, Result};
 pub use grammar::{Census, Grammar};
 pub use graph::Value;
 pub use jit::{Compiled, Object};
+pub use instances::Instance;
 pub use learn::{
     Dataset, HoleModel, RankProgress, RankSettings, RankedSketch, Ranking, Sampling, Skip,
     TrainedSketch, TrainingSize,
 };
 pub use program::{Program, Rounding};
-pub use puzzle::{Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
+pub use puzzle::{Drawing, Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
 pub use search::{FastPath, Outcome, Progress, Solution, Solver, Unsolved};
 pub use source::{Diagnostics, Fault, Span};

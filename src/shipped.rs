@@ -27,6 +27,12 @@ pub(crate) static GRAMMARS: Shelf = Shelf {
     extension: "grammar",
 };
 
+pub(crate) static PUZZLES: Shelf = Shelf {
+    folder: include_dir!("$CARGO_MANIFEST_DIR/puzzles"),
+    noun: "puzzle",
+    extension: "puzzle",
+};
+
 impl Shelf {
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         let paths = self.folder.entries().iter().map(|entry| entry.path());

@@ -1,24 +1,57 @@
 //! A puzzle for every size.
 
-use super::{Change, Goals, Move, Puzzle, check_size};
-use crate::check::Environment;
-use crate::error::{Result, refuse};
-use crate::graph::{Graph, Scalar};
+use std::path::Path;
+use std::sync::Arc;
 
-/// A puzzle whose size is still open.
+use itertools::Itertools;
+
+use super::language::{Rules, Statement};
+use super::{MAX_TOKENS, Puzzle, import};
+use crate::check::Environment;
+use crate::error::{Result, closest, refuse};
+use crate::graph::Scalar;
+use crate::shipped::PUZZLES;
+use crate::source::{Source, Span};
+use crate::syntax::Name;
+
+/// A puzzle whose size is still open. Cloning is cheap.
+///
+/// ```
+/// let family = neurosketch::PuzzleFamily::parse("move for i in 1..len: swap(i, i + 1);")?;
+/// assert!(family.at_size(3)?.is_goal(&[1, 2, 3]));
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct PuzzleFamily {
-    name: String,
-    window: usize,
+    name: Arc<str>,
+    statements: Arc<[Statement]>,
+    /// The parameters that do not have their defaults.
+    settings: Vec<(Name, i64)>,
+    pub(super) rules: Arc<Rules>,
 }
 
 impl PuzzleFamily {
-    /// Takes a shipped name such as `pancake`.
+    /// Takes a shipped name such as `pancake`, else the path of a `.puzzle` file, of CayleyPy's
+    /// JSON or of a GAP cycle file.
     pub fn load(word: &str) -> Result<Self> {
-        if !["pancake", "topspin"].contains(&word) {
-            refuse!("there is no shipped puzzle named `{word}`");
-        }
-        Ok(Self { name: word.to_owned(), window: 4 })
+        let stem = Path::new(word).file_stem().and_then(|stem| stem.to_str());
+        Self::from_source(stem.unwrap_or(word), &PUZZLES.load(word)?)
+    }
+
+    /// Parses the text of a file that [`load`](Self::load) could read.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::from_source("the puzzle", &Source::new("<puzzle>", text)?)
+    }
+
+    /// The names of the puzzles built into the crate.
+    pub fn shipped() -> impl Iterator<Item = &'static str> {
+        PUZZLES.names()
+    }
+
+    fn from_source(name: &str, source: &Source) -> Result<Self> {
+        let statements = import::read(source)?;
+        let rules = Rules::new(source, &statements, &[])?.into();
+        Ok(Self { name: name.into(), statements: statements.into(), settings: Vec::new(), rules })
     }
 
     /// The name that messages and reports give it.
@@ -26,49 +59,72 @@ impl PuzzleFamily {
         &self.name
     }
 
+    /// The text that defines it.
+    pub fn text(&self) -> &str {
+        &self.rules.source.text
+    }
+
+    /// The parameters that [`with_parameter`](Self::with_parameter) has set.
+    pub fn settings(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.settings.iter().map(|(name, value)| (&**name, *value))
+    }
+
     /// Sets a parameter other than the size.
-    pub fn with_parameter(self, name: &str, value: i64) -> Result<Self> {
-        if (self.name.as_str(), name) != ("topspin", "window") || value < 2 {
-            refuse!("{} has no parameter `{name}` that can be {value}", self.name);
+    pub fn with_parameter(mut self, name: &str, value: i64) -> Result<Self> {
+        let names = self.rules.parameters.iter().map(|(name, _)| &**name).collect_vec();
+        if !names.contains(&name) {
+            let help = match closest(name, names.iter().copied()) {
+                Some(suggestion) => format!("Did you mean `{suggestion}`?"),
+                None if matches!(name, "len" | "size" | "n" | "N") => "Use --size.".to_owned(),
+                None if names.is_empty() => "It has none.".to_owned(),
+                None => format!("It has {}.", names.join(", ")),
+            };
+            refuse!("{} has no parameter `{name}`. {help}", self.name);
         }
-        Ok(Self { window: value as usize, ..self })
+        self.settings.retain(|(set, _)| **set != *name);
+        self.settings.push((name.into(), value));
+        self.rules = Rules::new(&self.rules.source, &self.statements, &self.settings)?.into();
+        Ok(self)
     }
 
     /// The inputs of a program for this puzzle, whatever the size: the usual ones, `goal` and the
     /// parameters.
     pub(crate) fn environment(&self, tokens: Scalar) -> Environment {
         let mut environment = Environment::new(tokens);
-        environment.names.push(("goal".into(), environment.names[2].1));
-        if self.name == "topspin" {
-            environment.names.push(("window".into(), environment.graph.int(self.window as i64)));
+        let goal = ("goal".into(), self.rules.first_goal);
+        for (name, id) in [&goal].into_iter().chain(&self.rules.parameters) {
+            let copy = environment.graph.import(&self.rules.graph, *id, |graph, _, node| {
+                // A program's messages quote its own text, not the puzzle's.
+                graph.span = Span::default();
+                graph.add(node)
+            });
+            environment.names.push((name.clone(), copy));
         }
         environment
     }
 
+    /// The sizes that meet the puzzle's requirements, in rising order. [`at_size`](Self::at_size)
+    /// may still refuse one, as when it has too many moves.
+    pub fn sizes(&self) -> impl Iterator<Item = usize> {
+        let range = self.rules.fixed_size.map_or(1..=MAX_TOKENS, |size| size..=size);
+        range.filter(|&size| self.rules.check_size(&self.name, size).is_ok())
+    }
+
+    /// The size, if the puzzle has just one, as an imported puzzle does.
+    pub fn fixed_size(&self) -> Option<usize> {
+        self.rules.fixed_size.or_else(|| self.sizes().exactly_one().ok())
+    }
+
     /// The puzzle with `size` tokens.
     pub fn at_size(&self, size: usize) -> Result<Puzzle> {
-        check_size(size)?;
-        let cyclic = self.name == "topspin";
-        if cyclic && size <= self.window {
-            refuse!("the size must exceed the window");
+        self.rules.instantiate(self.clone(), size)
+    }
+
+    /// [`at_size`](Self::at_size), where a puzzle of one size needs none.
+    pub fn at_optional_size(&self, size: Option<usize>) -> Result<Puzzle> {
+        match size.or_else(|| self.fixed_size()) {
+            Some(size) => self.at_size(size),
+            None => refuse!("{} needs a number of tokens: give one with --size", self.name),
         }
-        let reversal = |(number, label): (usize, usize)| {
-            let (first, count) = if cyclic { (label - 1, self.window) } else { (0, label) };
-            let at = |offset: usize| ((first + offset) % size) as u16;
-            let change = |k| Change { to: at(k), from: at(count - 1 - k), negated: false };
-            let mut changes: Vec<_> = (0..count).map(change).filter(|c| c.to != c.from).collect();
-            changes.sort_by_key(|change| change.to);
-            Move {
-                label: label.to_string(),
-                changes,
-                cost: 1,
-                condition: None,
-                undone_by: Some(number),
-            }
-        };
-        let moves = (if cyclic { 1 } else { 2 }..=size).enumerate().map(reversal).collect();
-        let rotation = |by: usize| (0..size).map(|at| ((at + by) % size + 1) as i16).collect();
-        let goals = Goals::new((0..if cyclic { size } else { 1 }).map(rotation).collect());
-        Ok(Puzzle { family: self.clone(), size, moves, conditions: Graph::default(), goals })
     }
 }

@@ -3,18 +3,23 @@
 mod conditions;
 mod family;
 mod goals;
+mod import;
+mod inventory;
+pub(crate) mod language;
 mod layers;
 mod moves;
+mod solvability;
 mod state_set;
 
-pub(crate) use conditions::Referee;
+pub(crate) use conditions::{Guard, Referee};
 pub use family::PuzzleFamily;
 pub(crate) use goals::Goals;
+pub(crate) use inventory::Inventory;
 pub use layers::{Layer, LayerLimits, Layers, LayersEnd};
 pub(crate) use moves::{Change, Move};
+pub use solvability::Drawing;
 
-use rand::Rng;
-use rand::seq::SliceRandom;
+use std::sync::OnceLock;
 
 use crate::error::{Result, refuse};
 use crate::graph::{Domain, Graph, Interval};
@@ -40,6 +45,11 @@ pub struct Puzzle {
     /// Holds each move's condition, for this size.
     pub(crate) conditions: Graph,
     pub(crate) goals: Goals,
+    /// Each move's condition again, taken apart.
+    pub(crate) guards: Vec<Guard>,
+    pub(crate) inventory: Inventory,
+    /// Worked out when it is first needed.
+    solvability: OnceLock<solvability::Solvability>,
 }
 
 impl Puzzle {
@@ -65,14 +75,17 @@ impl Puzzle {
 
     /// Whether any move flips a token's sign.
     pub(crate) fn is_signed(&self) -> bool {
-        self.moves.iter().any(|step| step.changes.iter().any(|change| change.negated))
+        self.inventory.is_signed
+    }
+
+    /// Whether any move is allowed only in some states.
+    pub(crate) fn has_conditions(&self) -> bool {
+        self.moves.iter().any(|step| step.condition.is_some())
     }
 
     /// The range of the tokens in any state.
     pub(crate) fn tokens(&self) -> Interval {
-        let tokens = Interval::around(self.goal().iter().map(|&token| token.into()));
-        let flipped = Interval::new(-tokens.high, -tokens.low);
-        if self.is_signed() { tokens.union(flipped) } else { tokens }
+        self.inventory.tokens()
     }
 
     /// What range analysis may assume of this puzzle's states.
@@ -82,26 +95,21 @@ impl Puzzle {
 
     /// Refuses a state that is not an arrangement of this puzzle's tokens.
     pub fn check_state(&self, state: &[i16]) -> Result<()> {
-        let sorted = |tokens: &[i16]| {
-            let mut tokens = tokens.to_vec();
-            tokens.sort_unstable();
-            tokens
-        };
-        if sorted(state) != sorted(self.goal()) {
-            refuse!("this state is not an arrangement of the puzzle's {} tokens", self.size);
+        if state.len() != self.size {
+            refuse!("this state has {} tokens, not {}", state.len(), self.size);
         }
-        Ok(())
+        match self.inventory.mismatch(state.iter().map(|&token| token.into())) {
+            Some(mismatch) => refuse!("this is no state of {}: {mismatch}", self.family.name()),
+            None => Ok(()),
+        }
     }
 
-    /// Whether a quick argument shows that no goal can be reached from `state`.
-    pub fn is_known_unsolvable(&self, _state: &[i16]) -> bool {
-        false
-    }
-
-    /// A random solvable state.
-    pub(crate) fn random_state(&self, random: &mut impl Rng) -> Vec<i16> {
-        let mut state = self.goal().to_vec();
-        state.shuffle(random);
-        state
+    /// The moves that a state allows, in the order of a search: each one's label, its cost and the
+    /// state after it.
+    pub fn successors(&self, state: &[i16]) -> Result<Vec<(&str, u32, Vec<i16>)>> {
+        self.check_state(state)?;
+        let mut referee = Referee::new(self);
+        let allowed = self.moves.iter().zip(0..).filter(|&(_, at)| referee.allows(at, state));
+        Ok(allowed.map(|(step, _)| (step.label.as_str(), step.cost, step.apply(state))).collect())
     }
 }

@@ -1,5 +1,10 @@
 //! A move: a permutation of positions that may also flip signs.
 
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashMap;
+
+use super::conditions::Guard;
 use crate::graph::Id;
 
 /// After the move, position `to` holds what `from` held. Positions count from 0.
@@ -49,5 +54,42 @@ impl Move {
             parent[usize::from(change.from)] = change.carry(state[usize::from(change.to)]);
         }
         parent
+    }
+}
+
+/// Of many moves that are one permutation, only this many are tried as the undoing move.
+const MAX_CANDIDATES: usize = 64;
+
+/// Sets each `undone_by` to a move that is the inverse permutation. Making that next would restore
+/// the parent, so skipping it loses no cheapest solution, whatever the conditions and costs.
+pub(super) fn pair_inverses(moves: &mut [Move], guards: &[Guard], size: usize) {
+    let by_changes = LazyCell::new(|| {
+        let mut numbers = FxHashMap::<&[Change], Vec<usize>>::default();
+        for (number, step) in moves.iter().enumerate() {
+            numbers.entry(&step.changes).or_default().push(number);
+        }
+        numbers
+    });
+    let mut arriving = vec![Change { to: 0, from: 0, negated: false }; size];
+    let undoing = moves.iter().enumerate().map(|(number, step)| {
+        for &Change { to, from, negated } in &step.changes {
+            arriving[usize::from(from)] = Change { to: from, from: to, negated };
+        }
+        let inverse = step.changes.iter().map(|change| arriving[usize::from(change.to)]);
+        if step.condition.is_none() && inverse.clone().eq(step.changes.iter().copied()) {
+            return Some(number);
+        }
+        // The best one to skip is the one most surely allowed next.
+        let known = guards[number].tokens_after(step);
+        let candidates = by_changes.get(&inverse.collect::<Vec<_>>()[..])?;
+        candidates.iter().copied().take(MAX_CANDIDATES).min_by_key(|&other| {
+            let unproven = guards[other].tokens.iter().filter(|test| !known.contains(test));
+            (unproven.count(), !guards[other].is_plain(), other == number)
+        })
+    });
+    let undoing: Vec<Option<usize>> = undoing.collect();
+    drop(by_changes);
+    for (step, undone_by) in moves.iter_mut().zip(undoing) {
+        step.undone_by = undone_by;
     }
 }

@@ -32,7 +32,7 @@ pub struct Layers {
 impl Layers {
     pub fn run(self, out: &mut dyn Write) -> Outcome {
         let family = self.parameters.load(&self.puzzle)?;
-        let puzzle = family.at_size(self.size.unwrap_or(1))?;
+        let puzzle = family.at_optional_size(self.size)?;
         let distance = self.depth.unwrap_or(u64::MAX);
         let layers = puzzle.layers(LayerLimits { distance, ..LayerLimits::default() });
         let last = layers.iter().last().map_or(0, |layer| layer.distance());

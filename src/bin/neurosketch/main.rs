@@ -7,6 +7,8 @@ mod grammar;
 mod layers;
 mod npi;
 mod options;
+mod solve;
+mod workload;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -24,6 +26,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Eval(eval::Eval),
+    Solve(solve::Solve),
     Grammar(grammar::Grammar),
     Emit(emit::Emit),
     Compile(compile::Compile),
@@ -48,6 +51,7 @@ type Outcome = Result<(), Failure>;
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Eval(eval) => eval.run(out),
+        Command::Solve(solve) => solve.run(out),
         Command::Grammar(grammar) => grammar.run(out),
         Command::Emit(emit) => emit.run(out),
         Command::Compile(compile) => compile.run(out),

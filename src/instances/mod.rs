@@ -1,0 +1,49 @@
+//! Instance files, in the forms that people really have. The whole file decides how it is read.
+
+mod reading;
+mod rows;
+
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::files;
+use crate::puzzle::PuzzleFamily;
+
+/// A state to solve.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instance {
+    /// What the file calls it, if it has ids.
+    pub id: Option<String>,
+    /// In the puzzle's own tokens, whichever base the file counts from.
+    pub state: Vec<i16>,
+}
+
+impl Instance {
+    /// Reads a file of instances, one a line. The path `-` is standard input. With a `size`, every
+    /// instance must have that many tokens.
+    pub fn read_all(path: &Path, family: &PuzzleFamily, size: Option<usize>) -> Result<Vec<Self>> {
+        let (name, text) = if path == Path::new("-") {
+            let mut bytes = Vec::new();
+            std::io::stdin().read_to_end(&mut bytes).map_err(files::at(path))?;
+            ("standard input".to_owned(), files::decode(&bytes))
+        } else {
+            (path.display().to_string(), files::read_text(path)?)
+        };
+        Self::parse_all(&text, family, size)
+            .map_err(|cause| Error::Invalid(format!("{name}: {cause}")))
+    }
+
+    /// [`read_all`](Self::read_all), on a file's text.
+    ///
+    /// ```
+    /// # use neurosketch::{Instance, PuzzleFamily};
+    /// let text = "id,n,permutation\n7,3,\"2,0,1\"";
+    /// let instances = Instance::parse_all(text, &PuzzleFamily::load("pancake")?, None)?;
+    /// assert_eq!(instances[0].state, [3, 1, 2]);
+    /// # Ok::<(), neurosketch::Error>(())
+    /// ```
+    pub fn parse_all(text: &str, family: &PuzzleFamily, size: Option<usize>) -> Result<Vec<Self>> {
+        reading::choose(&rows::Table::new(text), family, size)
+    }
+}

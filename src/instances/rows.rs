@@ -1,0 +1,164 @@
+//! Splits an instance file into rows of fields. Nothing here knows the puzzle.
+
+use std::ops::Range;
+
+/// Besides white space. Brackets and double quotes also group fields.
+const SEPARATORS: &str = ",;|'()[]{}\"“”\u{feff}\u{200b}";
+
+/// The lines that hold data, and the header above them.
+pub(super) struct Table<'a> {
+    /// In lower case. It is empty if there is none.
+    pub header: Vec<String>,
+    pub rows: Vec<Row<'a>>,
+}
+
+pub(super) struct Row<'a> {
+    /// From 1.
+    pub line: usize,
+    text: &'a str,
+    pub fields: Vec<Field<'a>>,
+    /// The fields of each innermost list of numbers in brackets or quotes.
+    pub lists: Vec<Range<usize>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Field<'a> {
+    pub text: &'a str,
+    pub number: Option<i64>,
+    /// Its first byte in the line.
+    start: usize,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let lines = text.lines().flat_map(|line| line.split('\r'));
+        let rows = lines.zip(1..).map(|(text, line)| Row::new(text, line));
+        let mut rows = rows.filter(|row| !row.fields.is_empty()).peekable();
+        let titles: Vec<Row> = std::iter::from_fn(|| rows.next_if(Row::is_title)).collect();
+        // Files that were joined end to end repeat their header.
+        let is_repeat = |row: &Row| titles.iter().rev().take(4).any(|title| title.text == row.text);
+        let mut rows: Vec<Row> = rows.filter(|row| !is_repeat(row)).collect();
+        if let [count, others @ ..] = &rows[..]
+            && let [Field { number: Some(count @ 1..), .. }] = count.fields[..]
+            && count == others.len() as i64
+            && others.iter().all(|row| row.fields.len() > 1)
+        {
+            rows.remove(0);
+        }
+        let mut header = Vec::new();
+        if let Some(title) = titles.last() {
+            header.extend(title.has_unnamed_column().then(|| "id".to_owned()));
+            header.extend(title.fields.iter().map(|field| field.text.to_lowercase()));
+        }
+        Self { header, rows }
+    }
+
+    /// Whether the header calls the first column an id.
+    pub fn names_ids(&self) -> bool {
+        self.header.first().is_some_and(|name| is_id_name(name))
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new(text: &'a str, line: usize) -> Self {
+        let text = ["#", "//", "%"].iter().fold(text, |text, mark| without_comment(text, mark));
+        let mut row = Self { line, text, fields: Vec::new(), lists: Vec::new() };
+        // Where each open group starts, and whether a quote opened it.
+        let mut open: Vec<(usize, bool)> = Vec::new();
+        let mut start = 0;
+        for (at, letter) in text.char_indices().chain([(text.len(), ' ')]) {
+            if !letter.is_whitespace() && !SEPARATORS.contains(letter) {
+                continue;
+            }
+            let word = text[start..at].trim_end_matches(':');
+            if !word.is_empty() {
+                row.fields.push(Field { text: word, number: integer(word), start });
+            }
+            start = at + letter.len_utf8();
+            let in_quotes = open.last().is_some_and(|&(_, is_quote)| is_quote);
+            match letter {
+                '(' | '[' | '{' => open.push((row.fields.len(), false)),
+                '"' if !in_quotes => open.push((row.fields.len(), true)),
+                ')' | ']' | '}' if in_quotes => {}
+                ')' | ']' | '}' | '"' => row.close_group(open.pop().map(|(first, _)| first)),
+                _ => {}
+            }
+        }
+        row
+    }
+
+    fn close_group(&mut self, first: Option<usize>) {
+        let group = first.unwrap_or(self.fields.len())..self.fields.len();
+        let is_innermost = self.lists.last().is_none_or(|last| last.end <= group.start);
+        if is_innermost && is_list(&self.fields[group.clone()]) {
+            self.lists.push(group);
+        }
+    }
+
+    /// A mistyped instance is still mostly numbers, so it is never skipped as a title.
+    fn is_title(&self) -> bool {
+        let names_columns = is_id_name(&self.fields[0].text.to_lowercase());
+        let is_text = !is_mostly_numbers(&self.fields) && self.list_column().is_none();
+        self.lists.is_empty() && (names_columns || self.numbers_columns() || is_text)
+    }
+
+    /// A data frame's header has no name over its index.
+    fn has_unnamed_column(&self) -> bool {
+        self.text.starts_with([',', ';'])
+    }
+
+    /// Whether this is `,0,1,2`, the header of a data frame whose columns have no names.
+    fn numbers_columns(&self) -> bool {
+        self.has_unnamed_column()
+            && self.fields.iter().zip(0..).all(|(field, at)| field.number == Some(at))
+    }
+
+    /// The fields of the one column that holds several numbers, as in `7;3 1 2;done`.
+    pub fn list_column(&self) -> Option<Range<usize>> {
+        ['\t', ';', ',', '|'].into_iter().find_map(|delimiter| {
+            let (mut first, mut lists) = (0, Vec::new());
+            let together = |a: &Field, b: &Field| !self.text[a.start..b.start].contains(delimiter);
+            for column in self.fields.chunk_by(together) {
+                lists.extend(is_list(column).then_some(first..first + column.len()));
+                first += column.len();
+            }
+            lists.pop().filter(|only| lists.is_empty() && only.len() < self.fields.len())
+        })
+    }
+
+    /// Each of the lists as a row of its own.
+    pub fn split_lists(&self) -> Vec<Self> {
+        let row = |list: &Range<usize>| Self {
+            fields: self.fields[list.clone()].to_vec(),
+            lists: Vec::new(),
+            ..*self
+        };
+        self.lists.iter().map(row).collect()
+    }
+}
+
+/// A comment starts a line or follows white space.
+fn without_comment<'a>(text: &'a str, mark: &str) -> &'a str {
+    let starts = |&at: &usize| text[..at].chars().next_back().is_none_or(char::is_whitespace);
+    text.match_indices(mark).map(|(at, _)| at).find(starts).map_or(text, |at| &text[..at])
+}
+
+fn is_id_name(word: &str) -> bool {
+    matches!(word, "id" | "index") || word.ends_with("_id")
+}
+
+fn is_mostly_numbers(fields: &[Field]) -> bool {
+    2 * fields.iter().filter(|field| field.number.is_some()).count() > fields.len()
+}
+
+fn is_list(fields: &[Field]) -> bool {
+    fields.len() > 1 && is_mostly_numbers(fields)
+}
+
+/// Also takes `3.0`, as numerical tools write it, and a typeset minus sign.
+fn integer(word: &str) -> Option<i64> {
+    word.parse().ok().or_else(|| {
+        let real: f64 = word.replace(['−', '–'], "-").parse().ok()?;
+        (real.fract() == 0.0).then_some(real as i64)
+    })
+}
