@@ -26,8 +26,8 @@ pub use emit::{EmitOptions, Language};
 pub use error::{Error, Result};
 pub use grammar::{Census, Grammar};
 pub use graph::Value;
-pub use jit::{Compiled, Object};
 pub use instances::Instance;
+pub use jit::{Compiled, Object};
 pub use learn::{
     Dataset, HoleModel, RankProgress, RankSettings, RankedSketch, Ranking, Sampling, Skip,
     TrainedSketch, TrainingSize,

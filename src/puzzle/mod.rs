@@ -68,6 +68,11 @@ impl Puzzle {
         self.goals.contains(state)
     }
 
+    /// What the puzzle calls the moves of a solution.
+    pub fn labels(&self, moves: &[usize]) -> impl Iterator<Item = &str> {
+        moves.iter().map(|&number| self.moves[number].label.as_str())
+    }
+
     /// The total cost of the moves with these numbers.
     pub(crate) fn cost_of(&self, path: &[u32]) -> u64 {
         path.iter().map(|&step| u64::from(self.moves[step as usize].cost)).sum()

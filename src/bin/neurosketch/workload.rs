@@ -1,0 +1,157 @@
+//! The instances and search settings that `solve` and `compare` share.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use clap::{ArgGroup, Args, value_parser};
+use itertools::Itertools;
+use neurosketch::{
+    Drawing, Error, Instance, Outcome, Program, Puzzle, PuzzleFamily, Result, Solver,
+};
+use rayon::prelude::*;
+
+/// The most tokens that `--random` may draw in all.
+const MAX_RANDOM_TOKENS: usize = 100_000_000;
+
+/// How long a run is silent. Reports then come further and further apart, up to the longest pause.
+const FIRST_PAUSE: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("source").required(true))]
+pub struct SearchOptions {
+    /// A file with one instance a line, or - for standard input.
+    #[arg(long, value_name = "FILE", group = "source")]
+    instances: Option<PathBuf>,
+    /// Draws this many solvable instances instead.
+    #[arg(long, value_name = "COUNT", group = "source")]
+    #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
+    random: Option<u32>,
+    /// The number of tokens. A file of instances and a puzzle of one size need none.
+    #[arg(long, value_name = "N")]
+    size: Option<usize>,
+    /// The same seed draws the same instances.
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Gives up on an instance after this many expansions.
+    #[arg(long, value_name = "E")]
+    pub limit: Option<u64>,
+    /// How many instances to search at once. The default is one for each core.
+    #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+/// Instances of any mix of sizes, and the puzzle at each of those.
+pub struct Workload {
+    pub instances: Vec<Instance>,
+    /// In rising order of size, each with the indices of its instances.
+    puzzles: Vec<(Puzzle, Vec<usize>)>,
+    limit: Option<u64>,
+    pool: rayon::ThreadPool,
+}
+
+impl SearchOptions {
+    pub fn load(&self, family: &PuzzleFamily) -> Result<Workload> {
+        let (instances, puzzles) = match &self.instances {
+            Some(path) => {
+                let instances = Instance::read_all(path, family, self.size)?;
+                let by_size =
+                    (0..instances.len()).into_group_map_by(|&at| instances[at].state.len());
+                let sized = |(size, indices)| family.at_size(size).map(|puzzle| (puzzle, indices));
+                (instances, by_size.into_iter().sorted().map(sized).try_collect()?)
+            }
+            None => {
+                let puzzle = family.at_optional_size(self.size)?;
+                let instances = self.draw(&puzzle)?;
+                let indices = (0..instances.len()).collect();
+                (instances, vec![(puzzle, indices)])
+            }
+        };
+        // To rayon, 0 is one thread for each core.
+        let threads = self.threads.map_or(0, usize::from).min(instances.len());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool =
+            pool.map_err(|cause| Error::Invalid(format!("cannot start threads: {cause}")))?;
+        Ok(Workload { instances, puzzles, limit: self.limit, pool })
+    }
+
+    fn draw(&self, puzzle: &Puzzle) -> Result<Vec<Instance>> {
+        let count = self.random.unwrap_or(0) as usize;
+        if count * puzzle.size() > MAX_RANDOM_TOKENS {
+            let message = format!("{count} random instances pass the limit of 10^8 tokens in all");
+            return Err(Error::Invalid(message));
+        }
+        if puzzle.drawing() != Drawing::Uniform {
+            eprintln!("Instances are drawn {}.", puzzle.drawing());
+        }
+        let states = puzzle.random_states(count, self.seed);
+        Ok(states.into_iter().map(|state| Instance { id: None, state }).collect())
+    }
+}
+
+impl Workload {
+    /// The puzzle that an instance belongs to.
+    pub fn puzzle_of(&self, instance: &Instance) -> &Puzzle {
+        let at = self.puzzles.partition_point(|(puzzle, _)| puzzle.size() < instance.state.len());
+        &self.puzzles[at].0
+    }
+
+    /// What to call an instance: its id, else its place in the input, from 1.
+    pub fn name_of(&self, index: usize) -> String {
+        self.instances[index].id.clone().unwrap_or_else(|| (index + 1).to_string())
+    }
+
+    /// Each instance's outcome, in the order of the input. A long run reports to standard error.
+    pub fn solve(&self, heuristic: &Program) -> Result<Vec<Outcome>> {
+        // A heuristic that is refused at one size is refused before any search.
+        let solvers = self.puzzles.iter().map(|(puzzle, _)| Solver::new(puzzle, heuristic));
+        let solvers: Vec<Solver> = solvers.try_collect()?;
+        let watch = Watch::new(self.instances.len());
+        let by_size = solvers.par_iter().zip(&self.puzzles).map(|(solver, (_, indices))| {
+            let starts = indices.iter().map(|&at| &self.instances[at].state).collect_vec();
+            let running = |at: usize, progress: neurosketch::Progress| {
+                watch.report(|| {
+                    let (name, bound) = (self.name_of(indices[at]), progress.bound);
+                    format!("; instance {name} is at bound {bound}, {} expanded", progress.expanded)
+                });
+            };
+            solver.solve_all_watched(&starts, self.limit, running, |_, _| watch.count_finished())
+        });
+        let by_size: Vec<Vec<Outcome>> = self.pool.install(|| by_size.collect::<Result<_>>())?;
+        let indices = self.puzzles.iter().flat_map(|(_, indices)| indices);
+        let indexed = indices.zip(by_size.into_iter().flatten());
+        Ok(indexed.sorted_by_key(|&(index, _)| index).map(|(_, outcome)| outcome).collect())
+    }
+}
+
+/// Prints a line of progress now and then, whichever thread comes by.
+struct Watch {
+    started: Instant,
+    next_report: Mutex<Duration>,
+    finished: AtomicUsize,
+    total: usize,
+}
+
+impl Watch {
+    fn new(total: usize) -> Self {
+        Self { started: Instant::now(), next_report: FIRST_PAUSE.into(), finished: 0.into(), total }
+    }
+
+    fn count_finished(&self) {
+        self.finished.fetch_add(1, Ordering::Relaxed);
+        self.report(String::new);
+    }
+
+    fn report(&self, detail: impl FnOnce() -> String) {
+        let elapsed = self.started.elapsed();
+        if let Ok(mut next_report) = self.next_report.try_lock()
+            && elapsed >= *next_report
+        {
+            *next_report = elapsed + (elapsed / 4).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+            let finished = self.finished.load(Ordering::Relaxed);
+            eprintln!("{} s: {finished} of {} done{}", elapsed.as_secs(), self.total, detail());
+        }
+    }
+}
