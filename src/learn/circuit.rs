@@ -50,6 +50,13 @@ pub(crate) struct HoleCall {
 }
 
 impl HoleCall {
+    /// `len` as one more argument, with an entry for each of the others'.
+    #[cfg(feature = "torch")]
+    pub fn len_argument(&self) -> Vec<f64> {
+        let entries = |&len: &usize| repeat_n(len as f64, if self.is_recurrent { len } else { 1 });
+        self.lengths.iter().flat_map(entries).collect()
+    }
+
     /// How many entries the hole's column has.
     pub fn outputs(&self) -> usize {
         if self.result.is_vector() { self.lengths.iter().sum() } else { self.lengths.len() }

@@ -64,8 +64,8 @@ struct Term {
 pub(crate) struct LinearForm {
     /// By hole. v lists the first hole's values, then the second's, and so on.
     pub inputs: Vec<DistinctInputs>,
-    /// Xᵀt.
-    pub moments: Vec<f64>,
+    /// t: each example's label, less the sketch's value with every hole 0.
+    pub targets: Vec<f64>,
     terms: Vec<Term>,
     /// How many terms each example has.
     counts: Vec<usize>,
@@ -105,20 +105,23 @@ impl LinearForm {
             }
         }
         let first = |hole| inputs[..hole].iter().map(DistinctInputs::count).sum::<usize>();
-        let firsts: Vec<usize> = (0..=inputs.len()).map(first).collect();
+        let firsts: Vec<usize> = (0..inputs.len()).map(first).collect();
         for (term, hole) in terms.iter_mut().zip(owners) {
             term.input += firsts[hole as usize] as u32;
         }
-        let moments = vec![0.0; firsts[inputs.len()]];
-        let mut form = Self { inputs, moments, terms, counts, gram: None };
-        form.moments = form.transposed(|example, _| targets[example]);
+        let mut form = Self { inputs, targets, terms, counts, gram: None };
         form.gram = form.gram_if_small();
         Ok(form)
     }
 
     /// The length of v.
     pub fn unknowns(&self) -> usize {
-        self.moments.len()
+        self.inputs.iter().map(DistinctInputs::count).sum()
+    }
+
+    /// Xᵀ times a number for each example.
+    pub fn transposed_times(&self, entries: &[f64]) -> Vec<f64> {
+        self.transposed(|example, _| entries[example])
     }
 
     /// The diagonal of XᵀX, if no example calls a hole twice on one input.

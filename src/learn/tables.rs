@@ -142,7 +142,7 @@ impl Layout {
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let diagonal = self.scatter(&form.squared_factors(), self.penalties.clone());
         let mut cells = vec![0.0; diagonal.len()];
-        let mut residual = self.scatter(&form.moments, cells.clone());
+        let mut residual = self.scatter(&form.transposed_times(&form.targets), cells.clone());
         let mut direction = cells.clone();
         let (mut first_norm, mut last_norm) = (None, f64::INFINITY);
         for _ in 0..job.steps {

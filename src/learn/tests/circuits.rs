@@ -53,8 +53,36 @@ fn the_true_holes_solve_the_normal_equations() {
         let form = LinearForm::new(&job).unwrap();
         let inputs = form.inputs.iter().flat_map(|inputs| inputs.iter());
         let truth = inputs.map(|input| input[0] * input[1] - input[2]).collect_vec();
-        assert!(form.moments.iter().any(|&moment| moment != 0.0), "{text}");
-        assert_eq!(form.gram_times(&truth), form.moments, "{text}");
+        let moments = form.transposed_times(&form.targets);
+        assert!(moments.iter().any(|&moment| moment != 0.0), "{text}");
+        assert_eq!(form.gram_times(&truth), moments, "{text}");
+    }
+}
+
+#[test]
+fn a_trained_sketch_predicts_what_its_holes_values_add_up_to() {
+    // The last sketch compares a hole's value, which networks relax.
+    let texts = LINEAR.iter().chain(&NONLINEAR[..2]);
+    for (text, &model) in texts.cartesian_product(MODELS) {
+        let (data, sketch) = (filled(text, 12), sketch(text, Scalar::Int).typed);
+        let examples = &data.examples.iter().collect_vec();
+        let job = Job { sketch: &sketch, examples, steps: 3, seed: 0, deadline: None };
+        let Ok(holes) = model.trainer().unwrap()(&job) else {
+            assert!(model == HoleModel::Tables && !LINEAR.contains(text), "{text}");
+            continue;
+        };
+        let trained = TrainedSketch::new(&sketch, holes);
+        let plain = Circuit::unroll(&sketch, examples).unwrap().evaluate(|call, of| {
+            let runs = (0..call.outputs()).chunk_by(|&at| call.lengths[at]);
+            let values = runs.into_iter().flat_map(|(len, run)| {
+                let inputs = run.map(|at| [of[0][at], of[1][at]]).collect_vec();
+                trained.hole_values(call.number, len, &inputs).unwrap()
+            });
+            values.collect()
+        });
+        for (fast, plain) in trained.predict(examples).unwrap().into_iter().zip_eq(plain) {
+            assert!((fast - plain).abs() < 0.01 + 1e-4 * plain.abs(), "{text}: {fast}, {plain}");
+        }
     }
 }
 

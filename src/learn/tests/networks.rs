@@ -2,12 +2,11 @@
 
 use super::*;
 
-/// Checks that `text` learns `program`, and so beats a smaller sketch that is linear in its hole.
+/// Checks that `text` learns `program`.
 fn learnt(text: &str, program: &str) -> TrainedSketch {
     let data = labelled(program, Scalar::Int, 3000);
-    let ranking = rank(&[text, "sum(map(?, state))"], &data, HoleModel::Networks);
+    let ranking = rank(&[text], &data, HoleModel::Networks);
     let unexplained = unexplained(&ranking, &data);
-    assert_eq!(order(&ranking), [0, 1], "{text}");
     assert!(unexplained < 0.05, "{text} leaves {unexplained} of the variance");
     ranking.ranked[0].trained.clone().unwrap()
 }

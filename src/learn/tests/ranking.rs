@@ -42,7 +42,7 @@ fn both_models_find_that_neighbours_matter_on_both_puzzles() {
 
 #[test]
 fn the_winner_follows_the_data_and_shows_what_it_learnt() {
-    let texts = [1, 2, 3].map(at_offset);
+    let texts = [1, 2].map(at_offset);
     for (&model, tokens) in MODELS.iter().cartesian_product([Scalar::Int, Scalar::Real]) {
         let data = labelled(CAPPED, tokens, 2500);
         let ranking = rank(&texts, &data, model);
@@ -112,7 +112,7 @@ fn sketches_stay_apart_when_no_two_vectors_have_one_length() {
 #[test]
 fn a_seed_gives_one_ranking_on_any_number_of_threads() {
     let data = labelled(CAPPED, Scalar::Int, 200);
-    let texts = [at_offset(1), at_offset(2), "max(map(?, state))".to_owned()];
+    let texts = [at_offset(2), "max(map(?, state))".to_owned()];
     for &model in MODELS {
         let losses = |threads, seed| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

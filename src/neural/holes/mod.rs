@@ -1,5 +1,6 @@
 //! A sketch's holes as neural networks.
 
+mod descent;
 mod network;
 mod relax;
 mod scales;
@@ -8,14 +9,10 @@ use tch::{Kind, Tensor};
 
 use super::Weights;
 use super::parameters::{Parameters, tensor, values};
-use crate::learn::{Circuit, Holes, Job, LinearForm, Skip, batches};
+use crate::learn::{Circuit, Holes, Job, LinearForm, Skip};
+use descent::{descend_on_all, descend_on_batches};
 use network::Network;
 use scales::Shape;
-
-const LEARNING_RATE: f64 = 0.03;
-
-/// A step of stochastic descent sees about this many elements.
-const BATCH_ELEMENTS: usize = 512;
 
 /// A step on all the data runs the networks on every distinct input. It is taken if those are at
 /// most this many for each step of the job, as a longer job is worth more precision.
@@ -57,60 +54,6 @@ impl Holes for Networks {
 fn build(parameters: &mut Parameters, shapes: &[Shape]) -> Vec<Network> {
     let network = |(number, shape)| Network::new(parameters, &format!("hole{number}"), shape);
     shapes.iter().enumerate().map(network).collect()
-}
-
-/// For a sketch that is linear in its holes, the gradient at the networks' outputs on the distinct
-/// inputs is XᵀX v - Xᵀt, so no step touches the examples.
-fn descend_on_all(
-    job: &Job,
-    parameters: &Parameters,
-    networks: &[Network],
-    form: &LinearForm,
-) -> Result<(), Skip> {
-    let inputs = form.inputs.iter().map(|inputs| floats(&inputs.values, inputs.width));
-    let features: Vec<Tensor> =
-        networks.iter().zip(inputs).map(|(network, inputs)| network.features(&inputs)).collect();
-    descend(job, parameters, || {
-        let outputs = networks.iter().zip(&features).map(|(network, of)| network.on_scalars(of));
-        let outputs = Tensor::cat(&outputs.collect::<Vec<_>>(), 0);
-        let mut gradient = form.gram_times(&doubles(&outputs));
-        gradient.iter_mut().zip(&form.moments).for_each(|(entry, moment)| *entry -= moment);
-        Ok(outputs.dot(&column(&gradient)))
-    })
-}
-
-fn descend_on_batches(
-    job: &Job,
-    parameters: &Parameters,
-    networks: &[Network],
-) -> Result<(), Skip> {
-    let mut batches = batches(job.examples, BATCH_ELEMENTS).cycle();
-    descend(job, parameters, || {
-        let batch = batches.next().expect("a job has examples");
-        let labels: Vec<f64> = batch.iter().map(|example| example.label).collect();
-        let predictions = relax::evaluate(&Circuit::unroll(job.sketch, batch)?, networks);
-        Ok(predictions.mse_loss(&column(&labels), tch::Reduction::Sum))
-    })
-}
-
-/// Adam, with a rate that falls to zero. `objective` need only have the gradient of the loss.
-fn descend(
-    job: &Job,
-    parameters: &Parameters,
-    mut objective: impl FnMut() -> Result<Tensor, Skip>,
-) -> Result<(), Skip> {
-    let mut optimizer = parameters.adam(LEARNING_RATE, 0.0);
-    for step in 0..job.steps {
-        job.check_time()?;
-        let objective = objective()?;
-        // A hole that only gives a rounded value passes no gradient.
-        if !objective.requires_grad() {
-            break;
-        }
-        optimizer.set_lr(LEARNING_RATE * (1.0 - step as f64 / job.steps as f64));
-        optimizer.backward_step(&objective);
-    }
-    Ok(())
 }
 
 /// A matrix with rows of `width` numbers.

@@ -12,8 +12,8 @@ use crate::neural::parameters::Parameters;
 const HIDDEN_UNITS: usize = 32;
 const RECURRENT_UNITS: usize = 16;
 
-/// A contrast is near zero within about this share of its spread.
-const NEAR: f64 = 0.4;
+/// A contrast is near zero, and very near, within about these shares of its spread.
+const NEAR: [f64; 2] = [0.5, 0.17];
 
 pub(super) struct Network {
     shape: Shape,
@@ -37,12 +37,12 @@ impl Network {
             }
         }
         let centres = shape.contrasts.iter().map(|each| each.scale.centre / each.scale.spread);
+        let features = count * (1 + NEAR.len());
         let directions = usize::from(shape.is_recurrent) + usize::from(shape.result.is_vector());
-        let reader =
-            |at| Lstm::new(parameters, &format!("{name}/{at}"), 2 * count, RECURRENT_UNITS);
+        let reader = |at| Lstm::new(parameters, &format!("{name}/{at}"), features, RECURRENT_UNITS);
         let readers = (0..directions).map(reader).collect();
         let widths: &[usize] = match directions {
-            0 => &[2 * count, HIDDEN_UNITS, HIDDEN_UNITS, 1],
+            0 => &[features, HIDDEN_UNITS, HIDDEN_UNITS, 1],
             _ => &[directions * RECURRENT_UNITS, HIDDEN_UNITS, 1],
         };
         Self {
@@ -58,8 +58,11 @@ impl Network {
     /// slow to learn detail finer than the spread of their inputs, and the second gives them some.
     pub fn features(&self, inputs: &Tensor) -> Tensor {
         let contrasts = inputs.mm(&self.contrasts);
-        let nearness = (contrasts.square() / (NEAR * NEAR) + 1.0).reciprocal() * 4.0 - 1.0;
-        Tensor::cat(&[contrasts - &self.centres, nearness], 1)
+        let squares = contrasts.square();
+        let [near, very_near] =
+            NEAR.map(|near| (&squares + near * near).reciprocal() * (4.0 * near * near) - 1.0);
+        // The slope of so narrow a bump would lead a hole that feeds this one into poor minima.
+        Tensor::cat(&[contrasts - &self.centres, near, very_near.detach()], 1)
     }
 
     /// The hole's value on each row of what its last layers read.
@@ -79,8 +82,7 @@ impl Network {
 
     /// Any hole's column.
     pub fn on_learnt(&self, call: &HoleCall, mut arguments: Vec<Tensor>) -> Tensor {
-        let entries = |&len: &usize| vec![len as f64; if call.is_recurrent { len } else { 1 }];
-        arguments.push(column(&call.lengths.iter().flat_map(entries).collect::<Vec<_>>()));
+        arguments.push(column(&call.len_argument()));
         let features = self.features(&Tensor::stack(&arguments, 1));
         self.on_scalars(&if call.is_recurrent { self.read(call, &features) } else { features })
     }

@@ -24,7 +24,7 @@ impl Scale {
     }
 }
 
-/// A part of a hole's input, or the difference of two arguments.
+/// A part of a hole's input, or the difference of two.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Contrast {
     pub plus: usize,
@@ -49,9 +49,11 @@ pub(super) fn measure(job: &Job) -> Result<Vec<Shape>, Skip> {
     let tokens = Scale::of(examples.iter().flat_map(|example| example.state.clone()), 1.0);
     let lengths = Scale::of(job.examples.iter().map(|example| example.state.len() as f64), 1.0);
     let sites = &job.sketch.holes;
-    let mut arguments = sites.iter().map(|site| vec![Vec::new(); site.inputs.len()]).collect_vec();
+    let mut arguments =
+        sites.iter().map(|site| vec![Vec::new(); site.inputs.len() + 1]).collect_vec();
     let silent = circuit.evaluate(|call, seen| {
-        arguments[call.number] = seen.iter().map(|argument| argument.to_vec()).collect();
+        arguments[call.number] =
+            seen.iter().map(|argument| argument.to_vec()).chain([call.len_argument()]).collect();
         vec![0.0; call.outputs()]
     });
     let outputs = output_scales(&circuit, examples, &silent, sites.len(), tokens.spread);
@@ -62,9 +64,9 @@ pub(super) fn measure(job: &Job) -> Result<Vec<Shape>, Skip> {
             let scale = Scale::of(values, tokens.spread);
             Contrast { plus, minus, scale }
         };
-        let count = arguments.len();
+        let count = site.inputs.len();
         let plain = (0..count).map(|plus| contrast(plus, None));
-        let differences = (0..count).array_combinations().map(|[a, b]| contrast(a, Some(b)));
+        let differences = (0..=count).array_combinations().map(|[a, b]| contrast(a, Some(b)));
         // A wide spread keeps a trained hole sane on states far longer than those it saw.
         let scale = Scale { spread: lengths.spread.max(lengths.centre / 4.0), ..lengths };
         let len = Contrast { plus: count, minus: None, scale };
