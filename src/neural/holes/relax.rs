@@ -32,7 +32,11 @@ pub(super) fn evaluate(circuit: &Circuit, networks: &[Network]) -> Tensor {
                 Some(source.constant_pad_nd([0, 1]).index_select(0, &at))
             }
             Step::Unary(operator, operand) => Some(unary(operator, get(operand))),
-            Step::Binary(operator, [left, right]) => Some(binary(operator, get(left), get(right))),
+            Step::Binary(operator, [left, right]) => {
+                // A known divisor needs no gradient, only a guard that makes x / 0 be 0.
+                let softening = if circuit.known(right).is_some() { 1e-30 } else { SOFTENING };
+                Some(binary(operator, get(left), get(right), softening))
+            }
             Step::If([test, yes, no]) => Some(get(no).lerp_tensor(&get(yes), &get(test))),
             Step::Fold(fold, body) => {
                 Some(reduce(fold, &get(body), circuit.entry_lengths(entry.rank).collect()))
@@ -60,8 +64,8 @@ fn unary(operator: Unary, x: Tensor) -> Tensor {
     }
 }
 
-fn binary(operator: Binary, a: Tensor, b: Tensor) -> Tensor {
-    let quotient = || &a * &b / (b.square() + SOFTENING);
+fn binary(operator: Binary, a: Tensor, b: Tensor, softening: f64) -> Tensor {
+    let quotient = || &a * &b / (b.square() + softening);
     let equality = || (((&a - &b) * SHARPNESS).square() + 1.0).reciprocal();
     match operator {
         Binary::Add => a + b,
