@@ -27,7 +27,7 @@ pub struct PuzzleFamily {
     statements: Arc<[Statement]>,
     /// The parameters that do not have their defaults.
     settings: Vec<(Name, i64)>,
-    pub(super) rules: Arc<Rules>,
+    pub(crate) rules: Arc<Rules>,
 }
 
 impl PuzzleFamily {

@@ -33,7 +33,7 @@ pub struct OptionalPuzzle {
     #[arg(long)]
     puzzle: Option<String>,
     #[command(flatten)]
-    parameters: Parameters,
+    pub parameters: Parameters,
 }
 
 impl OptionalPuzzle {

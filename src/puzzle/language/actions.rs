@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::puzzle::Change;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verb {
+pub(crate) enum Verb {
     Reverse,
     Rotate,
     Flip,

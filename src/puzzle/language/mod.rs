@@ -7,7 +7,8 @@ mod instantiate;
 mod rules;
 mod statement;
 
-pub(super) use rules::Rules;
+pub(crate) use actions::Verb;
+pub(crate) use rules::{LabelPart, MoveRule, Rules, reads_state};
 pub(crate) use statement::{Action, Goal, Label, MoveStatement, Statement, Variable};
 
 use crate::error::Result;

@@ -24,22 +24,22 @@ pub(crate) struct Rules {
     pub is_circular: bool,
     /// It reads no variable.
     pub first_goal: Id,
-    pub(super) goals: Vec<GoalRule>,
-    pub(super) moves: Vec<MoveRule>,
+    pub goals: Vec<GoalRule>,
+    pub moves: Vec<MoveRule>,
 }
 
 /// Each variable's first and last value, which may depend on the variables before it.
-pub(super) type Bounds = Vec<[Id; 2]>;
+pub(crate) type Bounds = Vec<[Id; 2]>;
 
 #[derive(Debug)]
-pub(super) struct GoalRule {
+pub(crate) struct GoalRule {
     pub bounds: Bounds,
     pub vector: Id,
     pub span: Span,
 }
 
 #[derive(Debug)]
-pub(super) struct MoveRule {
+pub(crate) struct MoveRule {
     pub label: Vec<LabelPart>,
     pub variables: Vec<Name>,
     pub bounds: Bounds,
@@ -50,7 +50,7 @@ pub(super) struct MoveRule {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum LabelPart {
+pub(crate) enum LabelPart {
     Text(String),
     Variable(usize),
 }
@@ -93,7 +93,7 @@ impl Rules {
     }
 }
 
-pub(super) fn reads_state(graph: &Graph, root: Id) -> bool {
+pub(crate) fn reads_state(graph: &Graph, root: Id) -> bool {
     graph.constant(root).is_none()
         && graph.reachable(&[root]).iter().any(|&id| matches!(graph[id], Node::State(_)))
 }
