@@ -22,7 +22,7 @@ pub(super) struct Function {
 }
 
 impl Function {
-    /// `root` must not overflow on `domain`.
+    /// The code is right only on `domain`, and only unless it `could_overflow` there.
     pub fn new(graph: &Graph, root: Id, domain: &Domain) -> Result<Self> {
         let (graph, root) = prepare(graph, root, domain);
         let schedule = Schedule::new(&graph, &[root]);
@@ -34,6 +34,10 @@ impl Function {
         Ok(Self { graph, root, ranges, layout })
     }
 
+    pub fn could_overflow(&self) -> bool {
+        self.ranges.overflow.is_some()
+    }
+
     /// The narrowest integers that hold all its values.
     pub fn width(&self) -> Width {
         let narrow = Interval::new(-i64::from(i32::MAX), i32::MAX.into());
@@ -43,7 +47,7 @@ impl Function {
                 || self.ranges.of(id).within(narrow)
         };
         let all_fit = self.graph.reachable(&[self.root]).into_iter().all(fits);
-        if all_fit && self.ranges.overflow.is_none() { Width::Narrow } else { Width::Wide }
+        if all_fit && !self.could_overflow() { Width::Narrow } else { Width::Wide }
     }
 
     /// How deeply its loops nest.

@@ -11,10 +11,12 @@ mod guard;
 mod layout;
 mod prepare;
 mod printer;
+mod solver;
 pub(crate) mod writer;
 
 pub(crate) use guard::Guard;
 
+use crate::check::Typed;
 use crate::error::{Result, refuse};
 use crate::graph::Scalar;
 use crate::program::{Program, Rounding};
@@ -68,23 +70,35 @@ impl Program {
     pub fn emit_with(&self, options: &EmitOptions) -> Result<String> {
         let typed = self.typed(options.puzzle, Scalar::Int, options.rounding)?;
         let guard = Guard::widest(&typed)?;
-        let function = Function::new(&typed.graph, typed.root, &guard.domain())?;
-        let (width, max_len) = (function.width(), guard.max_len);
-        let dialect: &dyn Dialect = match options.language {
-            Language::Rust => &Rust(width),
-            Language::C => &C { width, max_len },
-            Language::Python if function.loop_depth() > Python::MAX_LOOP_DEPTH => {
-                refuse!("this program's loops nest past Python's limit of 20")
-            }
-            Language::Python => &Python,
-        };
-        let (body, mut support) = function.print(dialect);
-        support.extend(helpers(dialect, &[&body.statements, &body.result.text], max_len));
+        let marker = if options.language == Language::Python { "#" } else { "//" };
         let mut out = Writer::default();
-        comment::opening(&mut out, dialect.comment_marker(), self, &options.notes);
-        dialect.file(&mut out, guard, &body, &support);
+        comment::opening(&mut out, marker, self, &options.notes);
+        write_function(&mut out, &typed, guard, options.language)?;
         Ok(out.finish())
     }
+}
+
+/// Writes the function `heuristic`, and what it needs.
+fn write_function(
+    out: &mut Writer,
+    program: &Typed,
+    guard: Guard,
+    language: Language,
+) -> Result<()> {
+    let function = Function::new(&program.graph, program.root, &guard.domain())?;
+    let (width, max_len) = (function.width(), guard.max_len);
+    let dialect: &dyn Dialect = match language {
+        Language::Rust => &Rust(width),
+        Language::C => &C { width, max_len },
+        Language::Python if function.loop_depth() > Python::MAX_LOOP_DEPTH => {
+            refuse!("this program's loops nest past Python's limit of 20")
+        }
+        Language::Python => &Python,
+    };
+    let (body, mut support) = function.print(dialect);
+    support.extend(helpers(dialect, &[&body.statements, &body.result.text], max_len));
+    dialect.file(out, guard, &body, &support);
+    Ok(())
 }
 
 /// The C header of the function that `program` is compiled to.

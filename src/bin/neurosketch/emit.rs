@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::Args;
-use neurosketch::{EmitOptions, Language, Program};
+use neurosketch::{EmitOptions, Error, Language, Program};
 
 use crate::Outcome;
 use crate::options::{OptionalPuzzle, Raw};
@@ -21,10 +21,24 @@ pub struct Emit {
     puzzle: OptionalPuzzle,
     #[command(flatten)]
     raw: Raw,
+    /// Writes a whole IDA* program in Rust for this puzzle: a shipped name or a file.
+    #[arg(long, value_name = "PUZZLE", conflicts_with_all = ["puzzle", "raw"])]
+    solver: Option<String>,
+    /// The one number of tokens that the solver takes. Without it, it takes any.
+    #[arg(long, requires = "solver")]
+    size: Option<usize>,
 }
 
 impl Emit {
     pub fn run(self, out: &mut dyn Write) -> Outcome {
+        if let Some(word) = &self.solver {
+            if self.language != Language::Rust {
+                return Err(Error::Invalid("--solver writes only Rust".to_owned()).into());
+            }
+            let puzzle = self.puzzle.parameters.load(word)?;
+            let program = Program::load_for(&self.heuristic, Some(&puzzle))?;
+            return Ok(write!(out, "{}", program.emit_solver(&puzzle, self.size)?)?);
+        }
         let puzzle = self.puzzle.load()?;
         let program = Program::load_for(&self.heuristic, puzzle.as_ref())?;
         let (language, rounding) = (self.language, self.raw.rounding());

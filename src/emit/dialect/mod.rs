@@ -99,10 +99,6 @@ pub(super) struct Body {
 }
 
 pub(super) trait Dialect {
-    fn comment_marker(&self) -> &'static str {
-        "//"
-    }
-
     /// The helper functions, each after a line `@name`. `$int` stands for the integer type. One
     /// with `$kind` in its name is there for each `Element`, whose type is `$element`.
     fn helpers(&self) -> &'static str;
@@ -117,7 +113,7 @@ pub(super) trait Dialect {
     /// The expression, unless `common_form` is right.
     fn form(&self, operation: Operation, operands: &[Code]) -> Option<Code>;
 
-    /// A constant's name, and its declaration outside the function.
+    /// Declares a constant vector outside the function.
     fn list(&self, name: &str, values: &[i64]) -> String;
 
     fn constant(&self, name: &str, scalar: Scalar, value: &Code) -> String;

@@ -14,10 +14,6 @@ impl Python {
 }
 
 impl Dialect for Python {
-    fn comment_marker(&self) -> &'static str {
-        "#"
-    }
-
     fn helpers(&self) -> &'static str {
         include_str!("../templates/helpers.py.txt")
     }

@@ -110,7 +110,7 @@ impl Dialect for Rust {
 
     fn vector(&self, name: &str, element: Element, _: usize) -> String {
         let element = self.element_type(element);
-        format!("let mut {name}: Vec<{element}> = Vec::with_capacity(state.len());")
+        format!("let mut {name}: Vec<{element}> = Vec::with_capacity({LEN} as usize);")
     }
 
     fn store(&self, vector: &str, _: &str, value: &Code) -> String {

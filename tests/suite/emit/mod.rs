@@ -1,6 +1,7 @@
 //! Code for other programs: emitted source, object files and solvers, built and run as users would.
 
 mod differential;
+mod solver;
 mod source;
 
 use std::fs;
