@@ -1,5 +1,6 @@
 //! Successive halving: a short training for every sketch, then longer ones for the contenders.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -27,7 +28,7 @@ const HELD_OUT_EVERY: usize = 5;
 const NEGLIGIBLE: f64 = 0.005;
 
 /// The first round takes this many sketches at a time, and keeps this many trained models.
-const SKETCHES_AT_ONCE: usize = 1024;
+const SKETCHES_AT_ONCE: usize = 256;
 const MODELS_KEPT: usize = 200;
 
 struct Round {
@@ -197,7 +198,11 @@ impl Search<'_> {
 
     /// A later round. A sketch that does not finish it keeps its last result.
     fn retrain(&mut self, round: usize) {
-        let contenders = self.contenders(ROUNDS[round].contenders);
+        let mut contenders = self.contenders(ROUNDS[round].contenders);
+        // If all will finish, the slowest start first, so that no thread is left alone with one.
+        if self.settings.deadline.is_none() {
+            contenders.sort_by_key(|&index| Reverse(self.sketches[index].size));
+        }
         self.done = AtomicUsize::new(0);
         for (index, outcome) in self.train_all(&contenders, round, contenders.len()) {
             let entry = self.ranking.ranked.iter_mut().find(|entry| entry.index == index);
