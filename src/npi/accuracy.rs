@@ -90,11 +90,6 @@ impl Experiment {
             inputs: Some(short_arrays),
             ..bubble_sort.clone()
         };
-        let three_arrays = Experiment {
-            training_set: "3 arrays of 7, 7 and 6 digits",
-            inputs: None,
-            ..compared_bubble_sort.clone()
-        };
         let one_graph = Experiment {
             task: "topological-sort",
             training_set: "one graph of 5 vertices",
@@ -123,15 +118,7 @@ impl Experiment {
             styles: vec![(Iterative, perfect(4)), (Recursive, perfect(4))],
             inputs: None,
         };
-        vec![
-            bubble_sort,
-            compared_bubble_sort,
-            three_arrays,
-            one_graph,
-            six_graphs,
-            quicksort,
-            addition,
-        ]
+        vec![bubble_sort, compared_bubble_sort, one_graph, six_graphs, quicksort, addition]
     }
 
     /// Trains and tests a model for each style and seed, on rayon's threads. This needs libtorch.

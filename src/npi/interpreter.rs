@@ -39,7 +39,9 @@ pub(super) trait Policy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Halt {
     /// The run used all its steps.
-    #[error("stopped at the step limit of {0}: the model may be in a loop")]
+    #[error(
+        "stopped at the step limit of {0}: the model is in a loop, or the input needs more steps"
+    )]
     StepLimit(u64),
     /// At this step the network gave a program arguments that it does not take.
     #[error("stopped at step {0}, where the model made a call that its task does not have")]

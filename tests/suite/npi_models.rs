@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::npi_tasks::assert_solves;
 use crate::support::{case, output, refusal};
 
-/// From `npi train quicksort --units 8`.
+/// A verified quicksort model of 8 units, in format version 1.
 const MODEL: &str = "npi-quicksort.json";
 
 fn load(text: &str) -> Result<Model, String> {

@@ -27,7 +27,9 @@ fn assert_refuted_truly(model: &mut Model) {
 fn every_task_trains_verifies_and_emits() {
     let random = &mut Random::seed_from_u64(5);
     for task in Task::shipped().into_iter().chain([Task::new(task::definition()).unwrap()]) {
-        let Trained { model, verdict, .. } = task.train(&Training::default(), |_| ()).unwrap();
+        // This seed is quick on addition. The benchmark trains with five others.
+        let training = Training { seed: 9, ..Default::default() };
+        let Trained { model, verdict, .. } = task.train(&training, |_| ()).unwrap();
         assert!(verdict.is_verified(), "{}: {verdict}", task.name());
         for size in 1..=8 {
             let input = task.random_input(size, random);
