@@ -4,15 +4,16 @@ use std::fmt::Write;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use neurosketch::{EmitOptions, Language, Program, Rounding, Value};
+use neurosketch::{EmitOptions, Language, Program, PuzzleFamily, Rounding, Value};
 
 use super::Workshop;
 use crate::language::known_values;
 use crate::random::Random;
 
-/// What random programs seldom reach: guards, the heap, wide integers and both carried neighbours.
-const CORNERS: [&str; 14] = [
+/// What random programs seldom reach: lists, guards, the heap, wide integers and carried neighbours.
+const CORNERS: [&str; 15] = [
     "7",
+    "count(var1 != var2, state, goal) + goal[state[1]] * lis(goal) + sum(neighbor(inverse(goal), 2))",
     "sum(map(var1 * var1 * var1 * var1 * var2, state, neighbor(state, -1)))",
     "len * len * len * len * len * len + state[3]",
     "9223372036854775807 - state[1]",
@@ -28,6 +29,10 @@ const CORNERS: [&str; 14] = [
     "if (if state[1] < 2 then len > 2 else state[2] > 0) then abs(if len > 3 then -2 else 4) else 1",
 ];
 
+/// Its goal is a list, as an imported puzzle's is.
+static PUZZLE: LazyLock<PuzzleFamily> =
+    LazyLock::new(|| PuzzleFamily::parse("goal [3, -1, 2, 2, 9]; move: swap(1, 2);").unwrap());
+
 struct Case {
     program: Program,
     rounding: Rounding,
@@ -36,7 +41,8 @@ struct Case {
 
 impl Case {
     fn source(&self, language: Language) -> String {
-        let options = EmitOptions { language, rounding: self.rounding, ..Default::default() };
+        let (rounding, puzzle) = (self.rounding, Some(&*PUZZLE));
+        let options = EmitOptions { language, rounding, puzzle, notes: Vec::new() };
         self.program.emit_with(&options).unwrap()
     }
 
@@ -53,10 +59,12 @@ impl Case {
             let state = state.iter().map(|&token| token.into()).collect_vec();
             match state.is_empty() {
                 true => "0".to_owned(),
-                false => match self.program.evaluate_on(&state, None, self.rounding).unwrap() {
-                    Value::Real(real) => (real + 0.0).to_bits().cast_signed().to_string(),
-                    integer => integer.to_string(),
-                },
+                false => {
+                    match self.program.evaluate_on(&state, Some(&PUZZLE), self.rounding).unwrap() {
+                        Value::Real(real) => (real + 0.0).to_bits().cast_signed().to_string(),
+                        integer => integer.to_string(),
+                    }
+                }
             }
         })
     }
@@ -138,7 +146,7 @@ fn c_driver(functions: impl Iterator<Item = (usize, String)>) -> String {
     for (number, text) in functions {
         // Each file's functions get names of their own.
         let heads = text.lines().filter(|line| line.starts_with(['s', 'i', 'd']));
-        let names = heads.filter_map(|head| head.split_once('(')?.0.rsplit(' ').next());
+        let names = heads.filter_map(|head| head.split_once(['(', '['])?.0.rsplit(' ').next());
         let (defines, undefines): (String, String) = names
             .map(|name| (format!("#define {name} {name}{number}\n"), format!("#undef {name}\n")))
             .unzip();
@@ -175,7 +183,7 @@ fn object_files_agree_with_the_interpreter() {
     let (workshop, is_rounded) = (Workshop::new(), |case: &Case| case.rounding == Rounding::Up);
     let mut files = String::new();
     let headers = cases().filter(|(_, case)| is_rounded(case)).map(|(number, case)| {
-        let mut object = case.program.compile_object(None).unwrap();
+        let mut object = case.program.compile_object(Some(&PUZZLE)).unwrap();
         // One program links them all, so each exports another name of the same length.
         let name = format!("h{number:08}");
         while let Some(at) = object.code.windows(9).position(|bytes| bytes == b"heuristic") {

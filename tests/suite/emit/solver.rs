@@ -110,6 +110,7 @@ fn a_solver_reads_untidy_input_and_refuses_bad_input() {
         ("./solver", "1 2 3 4 5\n1 2 3 4", "line 2: this solver does not take 4 tokens"),
         ("./solver", "1 2 3 4 4", "arrangement"),
         ("./solver", "1 2 3 4 five", "\"five\""),
+        ("./solver", "\n", "no instances"),
         ("./solver --limit -1", "", "usage"),
     ] {
         let outcome = workshop.attempt(line, input);
