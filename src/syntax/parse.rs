@@ -78,7 +78,7 @@ fn likely_fix(found: Option<Token>, expected: &[String]) -> String {
             "remove it: no bracket is open here".to_owned()
         }
         None if allows("let") => "end with an expression, which is the result".to_owned(),
-        _ if allows("if") => "an expression belongs here".to_owned(),
+        _ if allows("if") && allows("(") && !after_value => "an expression belongs here".to_owned(),
         None if after_value => format!("add {closers}"),
         _ if after_value && closers.is_empty() => "put an operator, such as `*`, before it".into(),
         _ if after_value => format!("put {closers} or an operator before it"),
