@@ -52,23 +52,48 @@ pub(super) fn choose(
     if table.rows.is_empty() {
         refuse!("there are no instances; write one a line, such as `3 1 2`");
     }
-    let mut layouts = [Layout::Bare, Layout::Column, Layout::AfterId, Layout::AfterIdAndSize];
-    layouts.rotate_left(table.names_ids().into());
-    let readings = iproduct!(layouts, [0, 1, -1]).collect_vec();
-    let size_column = table.header.iter().position(|name| matches!(&**name, "n" | "size"));
+    let size_column = table.size_column();
+    let readings = iproduct!(layouts(table), [0, 1, -1]).collect_vec();
     let mut reader = Reader { family, size, size_column, tokens: FxHashMap::default() };
     // A list of lists may stand on one line, as JSON often does.
     let listed = table.rows.iter().exactly_one().map_or(Vec::new(), Row::split_lists);
     for (rows, &reading) in iproduct!([&table.rows, &listed], &readings) {
-        match rows.iter().map(|row| reader.read(row, reading)).collect() {
-            Ok(instances) if !rows.is_empty() => return Ok(instances),
-            _ => {}
+        let Some(instances) = reader.read_all(rows, reading) else { continue };
+        // A size before tokens from 0 also reads as the largest token.
+        let rival = (Layout::AfterIdAndSize, reading.1);
+        if reading.0 == Layout::AfterId
+            && readings.contains(&rival)
+            && reader.read_all(rows, rival).is_some()
+        {
+            refuse!(
+                "line {}: the second number of every line could be its size or its first token. \
+                 Give --size, or add a header that starts with `id,n` or `id,first`",
+                rows[0].line
+            );
         }
+        return Ok(instances);
     }
     refuse!("{}", reader.explain(&table.rows, &readings))
 }
 
+/// The layouts that the header leaves possible, likeliest first.
+fn layouts(table: &Table) -> Vec<Layout> {
+    use Layout::*;
+    match table.size_column() {
+        Some(1) if table.names_ids() => vec![Column, AfterIdAndSize],
+        column if table.names_ids() || column == Some(0) => vec![Column, AfterId, Bare],
+        // On one line, a repeated token could too easily pass for a size.
+        _ if table.rows.len() == 1 => vec![Bare, Column, AfterId],
+        _ => vec![Bare, Column, AfterId, AfterIdAndSize],
+    }
+}
+
 impl Reader<'_> {
+    fn read_all(&mut self, rows: &[Row], reading: Reading) -> Option<Vec<Instance>> {
+        rows.first()?;
+        rows.iter().map(|row| self.read(row, reading).ok()).collect()
+    }
+
     /// Names the first row that does not fit the reading that comes closest.
     fn explain(&mut self, rows: &[Row], readings: &[Reading]) -> String {
         let misfits = readings.iter().map(|&reading| {
@@ -133,7 +158,7 @@ impl Reader<'_> {
             (_, Layout::Column) => {
                 (row.list_column().ok_or("no column holds a list of tokens")?, self.size_column)
             }
-            (_, Layout::AfterId) => (1..end, None),
+            (_, Layout::AfterId) => (1..end, self.size_column),
             (_, Layout::AfterIdAndSize) => (end.min(2)..end, Some(1)),
         };
         let count = place.len();

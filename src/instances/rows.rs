@@ -53,6 +53,12 @@ impl<'a> Table<'a> {
         Self { header, rows }
     }
 
+    /// The column that the header says holds the size. A title such as `Size 20` says nothing.
+    pub fn size_column(&self) -> Option<usize> {
+        let is_title = self.header.iter().any(|name| integer(name).is_some()) && !self.names_ids();
+        self.header.iter().position(|name| matches!(&**name, "n" | "size")).filter(|_| !is_title)
+    }
+
     /// Whether the header calls the first column an id.
     pub fn names_ids(&self) -> bool {
         self.header.first().is_some_and(|name| is_id_name(name))
@@ -126,14 +132,14 @@ impl<'a> Row<'a> {
         })
     }
 
-    /// Each of the lists as a row of its own.
+    /// Each of the lists as a row of its own, if there are several.
     pub fn split_lists(&self) -> Vec<Self> {
         let row = |list: &Range<usize>| Self {
             fields: self.fields[list.clone()].to_vec(),
-            lists: Vec::new(),
+            lists: Vec::from_iter(std::iter::once(0..list.len())),
             ..*self
         };
-        self.lists.iter().map(row).collect()
+        if self.lists.len() > 1 { self.lists.iter().map(row).collect() } else { Vec::new() }
     }
 }
 

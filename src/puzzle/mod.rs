@@ -10,6 +10,8 @@ mod layers;
 mod moves;
 mod solvability;
 mod state_set;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use conditions::{Guard, Referee};
 pub use family::PuzzleFamily;

@@ -3,12 +3,15 @@
 mod builder;
 mod emit;
 mod grammars;
+mod instances;
 mod jit;
 mod language;
 mod npi_models;
 #[cfg(feature = "torch")]
 mod npi_networks;
 mod npi_tasks;
+mod puzzles;
 mod random;
 mod search;
+mod solvability;
 mod support;

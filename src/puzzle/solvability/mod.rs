@@ -5,6 +5,8 @@ mod chain;
 mod giant;
 mod group;
 mod permutation;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
