@@ -21,6 +21,7 @@ mod shipped;
 mod sketch;
 mod source;
 mod syntax;
+mod synth;
 
 pub use emit::{EmitOptions, Language};
 pub use error::{Error, Result};
@@ -36,3 +37,4 @@ pub use program::{Program, Rounding};
 pub use puzzle::{Drawing, Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
 pub use search::{FastPath, Outcome, Progress, Solution, Solver, Unsolved};
 pub use source::{Diagnostics, Fault, Span};
+pub use synth::{FoundHeuristic, FoundSketch, KnownHeuristic, Loss, Rung, Score, Settings, Status, Stop, Synthesis, synthesize, synthesize_watched};

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 use crate::check::{Environment, Typed, check};
 use crate::error::{Error, Result};
 use crate::graph::{Domain, Interpreter, Scalar, Value};
@@ -62,6 +64,15 @@ impl Program {
         HEURISTICS.names()
     }
 
+    /// The shipped heuristics whose first line says that they are for this puzzle, with their names.
+    pub fn shipped_for(puzzle: &PuzzleFamily) -> impl Iterator<Item = (&'static str, Self)> {
+        let heading = format!("// Puzzle: {}", puzzle.name());
+        Self::shipped().filter_map(move |name| {
+            let source = HEURISTICS.get(name).filter(|source| source.text.lines().next() == Some(&heading))?;
+            Some((name, Self::from_source(source).ok()?))
+        })
+    }
+
     pub(crate) fn from_source(source: Source) -> Result<Self> {
         Ok(Self { tree: parse_program(&source)?, source })
     }
@@ -91,12 +102,9 @@ impl Program {
     ) -> Result<Value> {
         check_size(state.len())?;
         let is_real = state.iter().any(|token| token.scalar() == Scalar::Real);
-        let convert = |token: &Value| match is_real {
-            true => Value::Real(token.as_real()),
-            false => Value::Int(token.as_int()),
-        };
-        let state: Vec<Value> = state.iter().map(convert).collect();
-        let typed = self.typed(puzzle, state[0].scalar(), rounding)?.at_size(state.len());
+        let tokens = if is_real { Scalar::Real } else { Scalar::Int };
+        let state: Vec<Value> = state.iter().map(|token| token.cast(tokens)).collect();
+        let typed = self.typed(puzzle, tokens, rounding)?.at_size(state.len());
         typed.admit(&Domain::like(&state))?;
         let mut interpreter = Interpreter::new(&typed.graph, &[typed.root]);
         interpreter.run(&state, &[]).expect("range analysis rules out overflow");
@@ -157,5 +165,18 @@ impl fmt::Display for Program {
 impl PartialEq for Program {
     fn eq(&self, other: &Self) -> bool {
         self.tree == other.tree
+    }
+}
+
+/// A program is stored as its text.
+impl Serialize for Program {
+    fn serialize<S: Serializer>(&self, output: S) -> std::result::Result<S::Ok, S::Error> {
+        output.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Program {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
+        String::deserialize(input)?.parse().map_err(de::Error::custom)
     }
 }

@@ -26,6 +26,7 @@ mod top_down;
 
 pub(crate) use bottom_up::BottomUp;
 pub(crate) use probes::Probes;
+pub(crate) use seen::{Seen, key};
 pub(crate) use sketches::{sketches, sketches_by};
 pub(crate) use top_down::TopDown;
 

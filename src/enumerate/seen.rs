@@ -11,7 +11,7 @@ const MAX_TASKS: usize = 16;
 /// This many hashes have their slots fetched together.
 const RUN: usize = 256;
 
-pub(super) struct Seen {
+pub(crate) struct Seen {
     shards: Vec<Shard>,
 }
 
@@ -23,7 +23,7 @@ struct Shard {
 }
 
 /// A hash as the table can hold it.
-pub(super) fn key(hash: u64) -> NonZeroU64 {
+pub(crate) fn key(hash: u64) -> NonZeroU64 {
     NonZeroU64::new(hash).unwrap_or(NonZeroU64::MAX)
 }
 

@@ -16,6 +16,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use census::Census;
 pub(crate) use partial::Partial;
@@ -212,5 +213,19 @@ impl fmt::Display for Grammar {
             }
         }
         Ok(())
+    }
+}
+
+/// A grammar is stored as its whole text, so that a stored run outlives any file. A name is read too.
+impl Serialize for Grammar {
+    fn serialize<S: Serializer>(&self, output: S) -> std::result::Result<S::Ok, S::Error> {
+        output.serialize_str(&self.source.text)
+    }
+}
+
+impl<'de> Deserialize<'de> for Grammar {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
+        let text = String::deserialize(input)?;
+        if text.contains(';') { Self::parse(&text) } else { Self::load(&text) }.map_err(de::Error::custom)
     }
 }

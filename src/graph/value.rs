@@ -106,6 +106,14 @@ impl Value {
         }
     }
 
+    pub(crate) fn cast(self, scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Int => Self::Int(self.as_int()),
+            Scalar::Real => Self::Real(self.as_real()),
+            Scalar::Bool => Self::Bool(self.as_int() > 0),
+        }
+    }
+
     fn bits(self) -> (Scalar, u64) {
         match self {
             Self::Real(value) => (Scalar::Real, value.to_bits()),

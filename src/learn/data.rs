@@ -30,7 +30,8 @@ pub struct Dataset {
 }
 
 /// How many training states to take from a puzzle of one size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct TrainingSize {
     /// The number of tokens.
     pub size: usize,
@@ -50,7 +51,8 @@ impl TrainingSize {
 }
 
 /// Which of the states that a breadth-first search found are trained on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Sampling {
     /// As many from each distance as the layers allow, and none twice.
     #[default]

@@ -10,7 +10,8 @@ use crate::check::{HoleSite, Typed};
 use crate::error::Result;
 
 /// What stands in for a hole while sketches are ranked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum HoleModel {
     /// Neural networks, trained by gradient descent. The default with the `torch` feature.
     #[cfg_attr(feature = "torch", default)]

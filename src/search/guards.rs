@@ -1,7 +1,7 @@
 //! Which moves a state allows.
 
 use crate::error::Result;
-use crate::graph::{Binary, Id, Node, Value};
+use crate::graph::{Id, Node, Value};
 use crate::jit::{Job, StateRoutine};
 use crate::puzzle::Puzzle;
 
@@ -83,22 +83,13 @@ impl Guards {
 
 impl Pivot {
     fn find(puzzle: &Puzzle) -> Option<Self> {
-        let graph = &puzzle.conditions;
-        let test = |read: Id, token: Id| match graph[read] {
-            Node::Element([vector, position]) if matches!(graph[vector], Node::State(_)) => Some((
-                graph.integer(position)? as usize,
-                i16::try_from(graph.integer(token)?).ok()?,
-            )),
-            _ => None,
-        };
         let (mut pivot, mut moves) = (None, vec![Vec::new(); puzzle.size]);
-        for (step, number) in puzzle.moves.iter().zip(0..) {
-            let Node::Binary(Binary::Equal, [a, b]) = graph[step.condition?] else { return None };
-            let (position, token) = test(a, b).or_else(|| test(b, a))?;
-            if *pivot.get_or_insert(token) != token {
+        for (guard, number) in puzzle.guards.iter().zip(0..) {
+            let [(position, token)] = guard.tokens[..] else { return None };
+            if !guard.is_plain() || *pivot.get_or_insert(token) != token {
                 return None;
             }
-            moves.get_mut(position.checked_sub(1)?)?.push(number);
+            moves[position].push(number);
         }
         let token = pivot.filter(|&token| token == 0 || !puzzle.is_signed())?;
         let is_unique = puzzle.goal().iter().filter(|&&other| other == token).count() == 1;

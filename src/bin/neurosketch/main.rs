@@ -7,7 +7,10 @@ mod grammar;
 mod layers;
 mod npi;
 mod options;
+mod progress;
 mod solve;
+mod synth;
+mod table;
 mod workload;
 
 use std::io::{self, Write};
@@ -25,6 +28,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Synth(synth::Synth),
     Eval(eval::Eval),
     Solve(solve::Solve),
     Grammar(grammar::Grammar),
@@ -50,6 +54,7 @@ type Outcome = Result<(), Failure>;
 
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
+        Command::Synth(synth) => synth.run(out),
         Command::Eval(eval) => eval.run(out),
         Command::Solve(solve) => solve.run(out),
         Command::Grammar(grammar) => grammar.run(out),

@@ -57,3 +57,20 @@ impl Raw {
         if self.raw { Rounding::Raw } else { Rounding::Up }
     }
 }
+
+#[derive(Args)]
+pub struct Threads {
+    /// How many threads to work on. [default: one for each core]
+    #[arg(long, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub fn pool(&self) -> Result<rayon::ThreadPool> {
+        // To rayon, 0 is one thread for each core.
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, usize::from))
+            .build();
+        pool.map_err(|cause| neurosketch::Error::Invalid(format!("cannot start threads: {cause}")))
+    }
+}

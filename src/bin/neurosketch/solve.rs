@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::Outcome;
 use crate::options::Parameters;
+use crate::table::table;
 use crate::workload::{SearchOptions, Workload};
 
 /// The table shows no more of a solution than this many moves.
@@ -159,14 +160,8 @@ fn write_table(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
             record.reason.as_ref().map_or(moves, |reason| format!("unsolved: {reason}")),
         ]
     };
-    let header = ["instance", "size", "cost", "expanded", "generated", "moves"].map(String::from);
-    let rows = [header].into_iter().chain(records.iter().map(row)).collect_vec();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths = (0..5).filter_map(width).collect_vec();
-    for row in &rows {
-        let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:>width$}  "));
-        writeln!(out, "{}", (cells.collect::<String>() + &row[5]).trim_end())?;
-    }
+    let header = ["instance", "size", "cost", "expanded", "generated", "moves"];
+    writeln!(out, "{}", table(header, records.iter().map(row)))?;
     let costs = records.iter().filter_map(|record| record.cost).collect_vec();
     write!(out, "\nSolved {} of {}.", costs.len(), records.len())?;
     let totals = [

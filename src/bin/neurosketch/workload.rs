@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 use clap::{ArgGroup, Args, value_parser};
 use itertools::Itertools;
 use neurosketch::{
-    Drawing, Error, Instance, Outcome, Program, Puzzle, PuzzleFamily, Result, Solver,
+    Drawing, Error, FastPath, Instance, Outcome, Program, Puzzle, PuzzleFamily, Result, Solver,
 };
 use rayon::prelude::*;
+
+use crate::options::Threads;
 
 /// The most tokens that `--random` may draw in all.
 const MAX_RANDOM_TOKENS: usize = 100_000_000;
@@ -38,9 +40,11 @@ pub struct SearchOptions {
     /// Gives up on an instance after this many expansions.
     #[arg(long, value_name = "E")]
     pub limit: Option<u64>,
-    /// How many instances to search at once. The default is one for each core.
-    #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    threads: Threads,
+    /// Turns a fast path off, to measure or to check it. No count or solution changes.
+    #[arg(long, value_name = "PATH", value_delimiter = ',', hide_short_help = true)]
+    without: Vec<FastPath>,
 }
 
 /// Instances of any mix of sizes, and the puzzle at each of those.
@@ -49,6 +53,7 @@ pub struct Workload {
     /// In rising order of size, each with the indices of its instances.
     puzzles: Vec<(Puzzle, Vec<usize>)>,
     limit: Option<u64>,
+    without: Vec<FastPath>,
     pool: rayon::ThreadPool,
 }
 
@@ -69,12 +74,8 @@ impl SearchOptions {
                 (instances, vec![(puzzle, indices)])
             }
         };
-        // To rayon, 0 is one thread for each core.
-        let threads = self.threads.map_or(0, usize::from).min(instances.len());
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool =
-            pool.map_err(|cause| Error::Invalid(format!("cannot start threads: {cause}")))?;
-        Ok(Workload { instances, puzzles, limit: self.limit, pool })
+        let (limit, without) = (self.limit, self.without.clone());
+        Ok(Workload { instances, puzzles, limit, without, pool: self.threads.pool()? })
     }
 
     fn draw(&self, puzzle: &Puzzle) -> Result<Vec<Instance>> {
@@ -106,7 +107,10 @@ impl Workload {
     /// Each instance's outcome, in the order of the input. A long run reports to standard error.
     pub fn solve(&self, heuristic: &Program) -> Result<Vec<Outcome>> {
         // A heuristic that is refused at one size is refused before any search.
-        let solvers = self.puzzles.iter().map(|(puzzle, _)| Solver::new(puzzle, heuristic));
+        let solvers = self
+            .puzzles
+            .iter()
+            .map(|(puzzle, _)| Solver::without(puzzle, heuristic, &self.without));
         let solvers: Vec<Solver> = solvers.try_collect()?;
         let watch = Watch::new(self.instances.len());
         let by_size = solvers.par_iter().zip(&self.puzzles).map(|(solver, (_, indices))| {

@@ -20,9 +20,9 @@ use super::ida::{Request, Tally, Trail, search};
 /// No heuristic that is searched with is larger than this, so sums of a few cannot overflow.
 pub(super) const MAX_MAGNITUDE: i64 = 1 << 58;
 
-pub(super) trait Walker {
+pub(super) trait Walker: Send {
     /// A state, and after `expand` the children that are yet to be taken.
-    type Node: Copy;
+    type Node: Copy + Send;
 
     /// The root, and the heuristic there.
     fn start(&mut self, state: &[i16]) -> (Self::Node, i64);
@@ -86,7 +86,7 @@ impl Overshoot {
 }
 
 /// A walker with its stacks, whatever its kind.
-pub(super) trait Engine {
+pub(super) trait Engine: Send {
     fn search(&mut self, request: Request) -> Tally;
 
     /// The moves to the last node of the last search, and then some stale ones.

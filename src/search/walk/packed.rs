@@ -134,7 +134,7 @@ struct PackedNode<'a, Board> {
     picks: u32,
 }
 
-impl<'a, Board: PrimInt + From<u8> + AsPrimitive<usize>> Packed<'a, Board> {
+impl<'a, Board: PrimInt + Send + From<u8> + AsPrimitive<usize>> Packed<'a, Board> {
     fn new(plan: &'a PackedPlan) -> Self {
         let pivot = ((plan.pivot.token - plan.least_token) as u8).into();
         Self { plan, token_mask: (1 << plan.width) - 1, pivot }
@@ -159,7 +159,7 @@ impl<'a, Board: PrimInt + From<u8> + AsPrimitive<usize>> Packed<'a, Board> {
     }
 }
 
-impl<'a, Board: PrimInt + From<u8> + AsPrimitive<usize>> Walker for Packed<'a, Board> {
+impl<'a, Board: PrimInt + Send + From<u8> + AsPrimitive<usize>> Walker for Packed<'a, Board> {
     type Node = PackedNode<'a, Board>;
 
     fn start(&mut self, state: &[i16]) -> (Self::Node, i64) {

@@ -21,7 +21,7 @@ impl Instructions {
 
 /// A vector register of bytes. Only `Wide` calls these, and it is built only where the processor has
 /// their instructions.
-pub(super) trait Register: Copy + bytemuck::Pod {
+pub(super) trait Register: bytemuck::Pod + Send {
     const LANES: usize;
 
     /// A register with `byte` in every lane.
@@ -68,7 +68,7 @@ fn lane<R: Register, const K: usize>(registers: &[R; K], at: usize) -> u8 {
     bytemuck::cast_slice::<R, u8>(registers)[at % (K * R::LANES)]
 }
 
-impl<'a, R: Register, Bits: PrimInt, const K: usize, const T: usize> Wide<'a, R, Bits, K, T> {
+impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Wide<'a, R, Bits, K, T> {
     /// # Safety
     /// The processor must have `R`'s instructions.
     pub unsafe fn new(plan: &'a WidePlan) -> Self {
@@ -144,7 +144,7 @@ impl<'a, R: Register, Bits: PrimInt, const K: usize, const T: usize> Wide<'a, R,
     }
 }
 
-impl<R: Register, Bits: PrimInt, const K: usize, const T: usize> Walker
+impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Walker
     for Wide<'_, R, Bits, K, T>
 {
     type Node = WideNode<R, Bits, K>;

@@ -64,7 +64,7 @@ struct WideEngine<'a, R, Bits, const K: usize, const T: usize> {
 
 /// # Safety
 /// The processor must have `R`'s instructions.
-unsafe fn boxed<'a, R: Register, Bits: PrimInt + 'a, const K: usize, const T: usize>(
+unsafe fn boxed<'a, R: Register, Bits: PrimInt + Send + 'a, const K: usize, const T: usize>(
     plan: &'a WidePlan,
 ) -> Box<dyn Engine + 'a> {
     // SAFETY: passed on to the caller.
@@ -74,7 +74,7 @@ unsafe fn boxed<'a, R: Register, Bits: PrimInt + 'a, const K: usize, const T: us
     })
 }
 
-impl<R: Register, Bits: PrimInt, const K: usize, const T: usize> Engine
+impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Engine
     for WideEngine<'_, R, Bits, K, T>
 {
     fn search(&mut self, request: Request) -> Tally {

@@ -1,0 +1,28 @@
+//! Every speed figure in docs/performance.md, each beside its baseline in the same run.
+//!
+//! `cargo bench --bench speed` runs all sections, and `… -- gap latency` only those.
+
+mod generic;
+mod latency;
+mod measure;
+mod scaling;
+mod specialised;
+
+const SECTIONS: [(&str, fn()); 5] = [
+    ("gap", specialised::gap),
+    ("tiles", specialised::tiles),
+    ("pathfinding", generic::run),
+    ("scaling", scaling::run),
+    ("latency", latency::run),
+];
+
+fn main() {
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, run) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            println!("\n== {name}");
+            run();
+        }
+    }
+}

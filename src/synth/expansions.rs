@@ -1,0 +1,110 @@
+//! The loss that matters for a heuristic: how many nodes IDA* expands with it.
+
+use rand::prelude::*;
+use rand_chacha::ChaCha8Rng;
+
+use super::Rung;
+use super::loss::{Loss, SketchLoss, TableLoss, TableScorer, Unsuited};
+use crate::error::Result;
+use crate::graph::{Layout, Scalar, Value};
+use crate::program::{Program, Rounding};
+use crate::puzzle::{Puzzle, PuzzleFamily};
+use crate::search::{Kernel, Searcher};
+use crate::sketch::Sketch;
+
+/// A hole with more distinct inputs than this costs more to enumerate than to compile.
+const MAX_HOLE_ENTRIES: usize = 4096;
+
+/// The mean expansions on some instances. An unsolved one counts as if every instance had reached
+/// the limit on top of its own, so a candidate that solves more always ranks higher.
+pub(crate) struct Expansions {
+    pub puzzle: Puzzle,
+    pub starts: Vec<Vec<i16>>,
+    pub limit: u64,
+    typical: Vec<Vec<Value>>,
+}
+
+impl Expansions {
+    /// Each `stream` of a seed has its own instances, and none is among those of `solve --random`.
+    pub fn new(family: &PuzzleFamily, rung: Rung, seed: u64, stream: u64) -> Result<Self> {
+        let puzzle = family.at_size(rung.size)?;
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        random.set_stream(1 << 32 | stream);
+        let starts = (0..rung.instances).map(|_| puzzle.random_state(&mut random)).collect();
+        let mut typical = Vec::new();
+        for scale in [1, 2, 7] {
+            let size = family.sizes().find(|&size| size >= scale * rung.size);
+            if let Some(larger) = size.and_then(|size| family.at_size(size).ok()) {
+                typical.extend((0..4).map(|_| shuffled(&larger, &mut random)));
+            }
+        }
+        Ok(Self { puzzle, starts, limit: rung.limit, typical })
+    }
+
+    pub fn kernel(&self, program: &Program) -> Result<Kernel<'_>> {
+        let typed = program.typed(Some(&self.puzzle.family), Scalar::Int, Rounding::Up)?;
+        Kernel::new(&typed.at_size(self.puzzle.size), &self.puzzle, &[], None)
+    }
+
+    fn mean(&self, searcher: &mut Searcher, cutoff: f64) -> Option<f64> {
+        let count = self.starts.len() as u64;
+        let budget = (cutoff * count as f64).ceil() as u64;
+        let mut total = 0_u64;
+        for start in &self.starts {
+            let tally = searcher.search(start, self.limit.min(budget.checked_sub(total)?));
+            let penalty = self.limit.saturating_mul(count + 1);
+            total = total.saturating_add(if tally.end.is_ok() { tally.expanded } else { penalty });
+        }
+        (total <= budget).then_some(total as f64 / count as f64)
+    }
+}
+
+impl Loss for Expansions {
+    fn score(&self, program: &Program, cutoff: f64) -> Option<f64> {
+        self.mean(&mut self.kernel(program).ok()?.searcher(), cutoff)
+    }
+}
+
+impl SketchLoss for Expansions {
+    fn typical_states(&self) -> &[Vec<Value>] {
+        &self.typical
+    }
+
+    fn tabulate(&self, sketch: &Sketch) -> Option<Box<dyn TableLoss + '_>> {
+        let typed = sketch.typed.clone().rounded().at_size(self.puzzle.size);
+        let kernel = Kernel::for_sketch(&typed, &self.puzzle, MAX_HOLE_ENTRIES)?;
+        Some(Box::new(Tabulated { loss: self, kernel }))
+    }
+
+    fn ignores_constants(&self) -> bool {
+        true
+    }
+}
+
+struct Tabulated<'a> {
+    loss: &'a Expansions,
+    kernel: Kernel<'a>,
+}
+
+impl TableLoss for Tabulated<'_> {
+    fn layouts(&self) -> (usize, &[Layout]) {
+        (self.loss.puzzle.size, &self.kernel.holes)
+    }
+
+    fn scorer(&self) -> TableScorer<'_> {
+        let mut searcher = self.kernel.searcher();
+        Box::new(move |tables, cutoff| {
+            let fits = tables.iter().enumerate().all(|(hole, table)| searcher.fill(hole, table));
+            if fits { Ok(self.loss.mean(&mut searcher, cutoff)) } else { Err(Unsuited) }
+        })
+    }
+}
+
+/// A state that need not be solvable, which would be slow to ensure on a large puzzle.
+fn shuffled(puzzle: &Puzzle, random: &mut impl Rng) -> Vec<Value> {
+    let is_signed = puzzle.is_signed();
+    let flip = |&token: &i16| Value::from(if is_signed && random.random() { -token } else { token });
+    let mut state: Vec<Value> = puzzle.goal().iter().map(flip).collect();
+    state.shuffle(random);
+    state
+}

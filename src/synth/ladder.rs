@@ -1,0 +1,56 @@
+//! Ranks the survivors again on larger sizes, where lucky and size-bound ones fall out.
+
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::Settings;
+use super::expansions::Expansions;
+use super::leaders::{Candidate, Leaders};
+use super::loss::Loss;
+use super::monitor::Monitor;
+use crate::error::Result;
+use crate::puzzle::PuzzleFamily;
+
+/// The best on the last rung, best first. The field narrows evenly from rung to rung.
+pub(super) fn climb(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    mut candidates: Vec<Candidate>,
+    monitor: &Monitor,
+) -> Result<Vec<Candidate>> {
+    let steps = settings.rungs.len() - 1;
+    for (number, &rung) in settings.rungs.iter().enumerate().skip(1) {
+        let narrowing = (settings.heuristics as f64 / settings.survivors as f64).powf(number as f64 / steps as f64);
+        let keep = settings.heuristics.max((settings.survivors as f64 * narrowing).round() as usize);
+        let loss = Expansions::new(family, rung, settings.seed, number as u64)?;
+        let stage = format!("ranking on size {}", rung.size);
+        let ranked = rank(&candidates, &loss, keep, &stage, monitor);
+        if !ranked.is_empty() {
+            candidates = ranked;
+        }
+    }
+    Ok(candidates)
+}
+
+/// The best `keep` under another loss. Of candidates with exactly the same loss, which are all but
+/// surely the same function at this size, only the first is kept.
+pub(crate) fn rank(candidates: &[Candidate], loss: &dyn Loss, keep: usize, stage: &str, monitor: &Monitor) -> Vec<Candidate> {
+    // The cut-off depends on the threads' timing, but only ever drops what could not be kept.
+    let shared = Mutex::new((Leaders::new(keep), 0));
+    let locked = || shared.lock().expect("no thread panics while it holds the leaders");
+    candidates.iter().par_bridge().for_each(|candidate| {
+        if monitor.is_late() {
+            return;
+        }
+        let cutoff = locked().0.cutoff();
+        let loss = loss.score(&candidate.program, cutoff);
+        let (leaders, done) = &mut *locked();
+        if let Some(loss) = loss {
+            leaders.offer_unless_tied(Candidate { loss, ..candidate.clone() });
+        }
+        *done += 1;
+        monitor.report(stage, *done, candidates.len() as u64);
+    });
+    std::mem::replace(&mut locked().0, Leaders::new(keep)).into_candidates()
+}

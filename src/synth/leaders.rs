@@ -1,0 +1,86 @@
+//! The best few candidates so far.
+
+use std::cmp::Ordering;
+use std::num::NonZeroU64;
+
+use crate::program::Program;
+
+/// At most this many programs that tie with a leader are kept beside it.
+const MAX_VARIANTS: usize = 3;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Candidate {
+    pub program: Program,
+    pub loss: f64,
+    /// In its grammar, where a user's operator counts as 1.
+    pub size: usize,
+}
+
+impl Candidate {
+    /// Ties break by size, then by text.
+    pub fn rank(&self, other: &Self) -> Ordering {
+        let text = || self.program.source.text.cmp(&other.program.source.text);
+        self.loss.total_cmp(&other.loss).then(self.size.cmp(&other.size)).then_with(text)
+    }
+}
+
+pub(crate) struct Leader {
+    pub candidate: Candidate,
+    /// Names the candidate's behaviour on the loss's inputs, where that is known.
+    pub class: Option<NonZeroU64>,
+    /// Programs of that class that differ on larger inputs, such as `10` for `len`.
+    pub variants: Vec<Candidate>,
+    /// Name the behaviours on larger inputs that the candidate and its variants have.
+    pub signatures: Vec<u64>,
+}
+
+impl Leader {
+    pub fn has_room(&self) -> bool {
+        self.variants.len() < MAX_VARIANTS
+    }
+}
+
+pub(crate) struct Leaders {
+    capacity: usize,
+    /// Best first.
+    pub entries: Vec<Leader>,
+}
+
+impl Leaders {
+    pub fn new(capacity: usize) -> Self {
+        Self { capacity, entries: Vec::new() }
+    }
+
+    /// The loss that a newcomer must not exceed.
+    pub fn cutoff(&self) -> f64 {
+        self.entries.get(self.capacity - 1).map_or(f64::INFINITY, |last| last.candidate.loss)
+    }
+
+    /// Whether a candidate of this loss and size could get in.
+    pub fn could_admit(&self, loss: f64, size: usize) -> bool {
+        let last = self.entries.get(self.capacity - 1).map(|last| &last.candidate);
+        !loss.is_nan() && last.is_none_or(|last| (loss, size) <= (last.loss, last.size))
+    }
+
+    pub fn offer(&mut self, candidate: Candidate, class: Option<NonZeroU64>) {
+        if let Err(at) = self.entries.binary_search_by(|entry| entry.candidate.rank(&candidate)) {
+            self.entries.insert(at, Leader { candidate, class, variants: Vec::new(), signatures: Vec::new() });
+            self.entries.truncate(self.capacity);
+        }
+    }
+
+    /// `offer`, but of two with exactly the same loss only the better-ranked stays.
+    pub fn offer_unless_tied(&mut self, candidate: Candidate) {
+        match self.entries.iter_mut().find(|entry| entry.candidate.loss == candidate.loss) {
+            Some(tied) if candidate.rank(&tied.candidate).is_lt() => tied.candidate = candidate,
+            Some(_) => {}
+            None => self.offer(candidate, None),
+        }
+    }
+
+    /// The leaders, best first, each followed by its variants.
+    pub fn into_candidates(self) -> Vec<Candidate> {
+        let with_variants = |leader: Leader| [leader.candidate].into_iter().chain(leader.variants);
+        self.entries.into_iter().flat_map(with_variants).collect()
+    }
+}

@@ -1,0 +1,120 @@
+//! Synthesis: NeuroSketcher's two searches (the thesis's Algorithm 3), and what follows them.
+//!
+//! The first search ranks sketches by how well networks in their holes fit true distances. The second
+//! fills the best ones with formulas, and sees the puzzle only through a [`Loss`].
+
+mod expansions;
+mod fill;
+mod hole;
+mod ladder;
+mod leaders;
+mod loss;
+mod monitor;
+mod result;
+mod settings;
+mod trial;
+
+pub use loss::Loss;
+pub use monitor::{Status, Stop};
+pub use result::{FoundHeuristic, FoundSketch, KnownHeuristic, Synthesis};
+pub use settings::{Rung, Settings};
+pub use trial::Score;
+
+use crate::check::Environment;
+use crate::enumerate;
+use crate::error::{Result, refuse};
+use crate::graph::Scalar;
+use crate::learn::{Dataset, RankSettings, rank_sketches};
+use crate::puzzle::PuzzleFamily;
+use crate::sketch::Sketch;
+use expansions::Expansions;
+use leaders::{Candidate, Leaders};
+use monitor::Monitor;
+
+/// Finds heuristics for a puzzle, on rayon's threads.
+///
+/// ```no_run
+/// use neurosketch::{PuzzleFamily, Settings, synthesize};
+///
+/// let pancake = PuzzleFamily::load("pancake")?;
+/// let found = synthesize(&pancake, &Settings::thesis())?;
+/// println!("{}", found.heuristics[0].program);
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
+pub fn synthesize(family: &PuzzleFamily, settings: &Settings) -> Result<Synthesis> {
+    synthesize_watched(family, settings, &|_| {})
+}
+
+/// [`synthesize`], which tells `watch` how far it has come, from any thread.
+pub fn synthesize_watched(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    watch: &(dyn Fn(Status) + Sync),
+) -> Result<Synthesis> {
+    settings.check(family)?;
+    let monitor = Monitor::new(settings.time, watch);
+    let environment = family.environment(Scalar::Int);
+
+    let (sketches, ranking) = match &settings.sketch {
+        Some(own) => {
+            let sketch = Sketch::new(own.clone(), &settings.grammar, &environment)?;
+            (vec![sketch.clone()], vec![FoundSketch::new(&sketch, None)])
+        }
+        None => first_search(family, &environment, settings, &monitor.share(0.3))?,
+    };
+
+    let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?;
+    let mut survivors = Leaders::new(settings.survivors);
+    let (mut candidates, filling) = (0, monitor.share(0.7));
+    for (done, sketch) in sketches.iter().enumerate() {
+        let monitor = &filling.share(1.0 / (sketches.len() - done) as f64);
+        let job = fill::Job { sketch, grammar: &settings.grammar, environment: &environment, loss: &loss, monitor };
+        candidates += job.run(settings.body_size, settings.candidates, &mut survivors)?;
+    }
+
+    let mut best = ladder::climb(family, settings, survivors.into_candidates(), &monitor.share(0.6))?;
+    best.truncate(settings.heuristics);
+    if best.is_empty() {
+        refuse!("the grammar has no program that can run on this puzzle, up to the sizes in the settings");
+    }
+    let trial = trial::run(family, settings, &best, &monitor)?;
+    let found = |(Candidate { program, loss, size }, test)| FoundHeuristic { program, size, loss, test };
+    Ok(Synthesis {
+        format: result::FORMAT,
+        puzzle: family.name().to_owned(),
+        parameters: family.settings().map(|(name, value)| (name.to_owned(), value)).collect(),
+        settings: settings.clone(),
+        stopped: monitor.stop(),
+        sketches: ranking,
+        candidates,
+        heuristics: best.into_iter().zip(trial.scores).map(found).collect(),
+        test: trial.rung,
+        known: trial.known,
+    })
+}
+
+/// The sketches to fill, and the head of the ranking that chose them.
+fn first_search(
+    family: &PuzzleFamily,
+    environment: &Environment,
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<(Vec<Sketch>, Vec<FoundSketch>)> {
+    const REPORTED: usize = 20;
+    monitor.report("finding distances", 0, 0);
+    let data = Dataset::from_distances(family, &settings.training, settings.sampling, settings.seed)?;
+    let sketches = enumerate::sketches(&settings.grammar, environment, &data.typical_states(), settings.sketch_size)?;
+    let Settings { hole_model: model, tolerance, seed, .. } = *settings;
+    let ranking = RankSettings { model, tolerance, seed, deadline: monitor.deadline() };
+    let ranking = rank_sketches(&sketches, &data, &ranking, |progress| {
+        let stage = format!("training sketches, round {} of {}", progress.round, progress.rounds);
+        monitor.report(&stage, progress.done as u64, progress.total as u64);
+    })?;
+    if ranking.out_of_time {
+        monitor.stop_for(Stop::Time);
+    }
+    let chosen = ranking.ranked.iter().take(settings.sketches).map(|one| sketches[one.index].clone());
+    let reported = ranking.ranked.iter().take(REPORTED.max(settings.sketches));
+    let reported = reported.map(|one| FoundSketch::new(&sketches[one.index], Some(one)));
+    Ok((chosen.collect(), reported.collect()))
+}

@@ -1,0 +1,123 @@
+//! What a run of synthesis found, and the files that hold it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Rung, Score, Settings, Stop};
+use crate::emit::EmitOptions;
+use crate::error::{Error, Result, refuse};
+use crate::files;
+use crate::learn::{RankedSketch, TrainedSketch};
+use crate::program::Program;
+use crate::puzzle::PuzzleFamily;
+use crate::sketch::Sketch;
+
+/// The version of `result.json`.
+pub(super) const FORMAT: u32 = 1;
+
+/// The result of [`synthesize`](crate::synthesize), which is also `result.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Synthesis {
+    /// The version of this format.
+    pub format: u32,
+    /// The puzzle's name.
+    pub puzzle: String,
+    /// The parameters that were set on it.
+    pub parameters: BTreeMap<String, i64>,
+    /// The settings of the run.
+    pub settings: Settings,
+    /// Why it ended.
+    pub stopped: Stop,
+    /// The best sketches, best first.
+    pub sketches: Vec<FoundSketch>,
+    /// How many distinct candidates were scored.
+    pub candidates: u64,
+    /// The best heuristics, best first. There is at least one.
+    pub heuristics: Vec<FoundHeuristic>,
+    /// The instances that they were finally tried on, which played no part in ranking them.
+    pub test: Rung,
+    /// The puzzle's shipped heuristics on those instances.
+    pub known: Vec<KnownHeuristic>,
+}
+
+/// A program with holes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FoundSketch {
+    /// The sketch.
+    pub program: Program,
+    /// Its size in the grammar.
+    pub size: usize,
+    /// Its mean squared error on held-out states, unless the user gave the sketch.
+    pub loss: Option<f64>,
+    /// What its holes learnt. This is not stored.
+    #[serde(skip)]
+    pub trained: Option<TrainedSketch>,
+}
+
+/// A heuristic that was found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FoundHeuristic {
+    /// The heuristic.
+    pub program: Program,
+    /// Its size in the grammar.
+    pub size: usize,
+    /// Its loss on the last rung.
+    pub loss: f64,
+    /// How it did on the test instances, unless it cannot run at their size or time ran out.
+    pub test: Option<Score>,
+}
+
+/// A shipped heuristic, or its best integer multiple.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct KnownHeuristic {
+    /// Such as `gap` or `2 * gap`.
+    pub name: String,
+    /// The heuristic.
+    pub program: Program,
+    /// How it did on the test instances, unless time ran out.
+    pub test: Option<Score>,
+}
+
+impl FoundSketch {
+    pub(super) fn new(sketch: &Sketch, ranked: Option<&RankedSketch>) -> Self {
+        let (loss, trained) = (ranked.map(|one| one.loss), ranked.and_then(|one| one.trained.clone()));
+        Self { program: sketch.program.clone(), size: sketch.size, loss, trained }
+    }
+}
+
+impl Synthesis {
+    /// The best heuristic.
+    pub fn best(&self) -> &Program {
+        &self.heuristics[0].program
+    }
+
+    /// Writes `result.json`, `best.heur` and `best.rs` into `folder`. `family` is the run's puzzle.
+    pub fn save(&self, family: &PuzzleFamily, folder: &Path) -> Result<()> {
+        let json = serde_json::to_string_pretty(self).map_err(|cause| Error::Invalid(cause.to_string()))?;
+        files::write(&folder.join("result.json"), json + "\n")?;
+        files::write(&folder.join("best.heur"), format!("{}\n", self.best()))?;
+        let source = self.best().emit_with(&EmitOptions { puzzle: Some(family), ..EmitOptions::default() })?;
+        files::write(&folder.join("best.rs"), source)
+    }
+
+    /// Reads the `result.json` in `folder`.
+    pub fn load(folder: &Path) -> Result<Self> {
+        let path = folder.join("result.json");
+        let invalid = |cause| Error::Invalid(format!("{} is not a result: {cause}", path.display()));
+        let json: serde_json::Value = serde_json::from_str(&files::read_text(&path)?).map_err(invalid)?;
+        if json["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
+            refuse!("{} is in format {}, from a later neurosketch", path.display(), json["format"]);
+        }
+        let result: Self = serde_json::from_value(json).map_err(invalid)?;
+        if result.heuristics.is_empty() {
+            refuse!("{} holds no heuristic", path.display());
+        }
+        Ok(result)
+    }
+}

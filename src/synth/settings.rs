@@ -1,0 +1,118 @@
+//! Everything that decides what a run of synthesis finds.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, refuse};
+use crate::grammar::Grammar;
+use crate::learn::{HoleModel, Sampling, TrainingSize};
+use crate::program::Program;
+use crate::puzzle::PuzzleFamily;
+
+/// The settings of [`synthesize`](crate::synthesize). Without `time`, they fix its result, on any
+/// number of threads.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Sets the training states, the instances and the networks' first weights.
+    pub seed: u64,
+    /// The language to search in.
+    pub grammar: Grammar,
+    /// A sketch to fill, in place of the first search.
+    pub sketch: Option<Program>,
+    /// What stands in for a hole in the first search.
+    pub hole_model: HoleModel,
+    /// The states that holes are trained on.
+    pub training: Vec<TrainingSize>,
+    /// How those states are drawn.
+    pub sampling: Sampling,
+    /// The largest sketch.
+    pub sketch_size: usize,
+    /// A smaller sketch wins if its loss is within this share of the least.
+    pub tolerance: f64,
+    /// How many sketches are filled: the thesis's k.
+    pub sketches: usize,
+    /// The largest body for a hole.
+    pub body_size: usize,
+    /// The most candidates for one sketch. One that must be compiled counts as 200.
+    pub candidates: u64,
+    /// Every candidate is scored on the first rung, and the survivors on each later one.
+    pub rungs: Vec<Rung>,
+    /// How many candidates survive the first rung.
+    pub survivors: usize,
+    /// How many heuristics are returned: the thesis's n.
+    pub heuristics: usize,
+    /// The size that they are finally tried on. By default, a larger one that the best can solve.
+    pub test_size: Option<usize>,
+    /// The seconds after which the run returns its best so far.
+    pub time: Option<f64>,
+}
+
+/// Random instances of one size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rung {
+    /// The number of tokens.
+    pub size: usize,
+    /// The number of instances.
+    pub instances: usize,
+    /// The most expansions for each.
+    pub limit: u64,
+}
+
+impl Settings {
+    /// The protocol of the NeuroSketcher thesis (its section 5.1.4).
+    pub fn thesis() -> Self {
+        Self {
+            seed: 0,
+            grammar: Grammar::load("thesis").expect("a test loads every shipped grammar"),
+            sketch: None,
+            hole_model: HoleModel::default(),
+            training: TrainingSize::THESIS.into(),
+            sampling: Sampling::default(),
+            sketch_size: 9,
+            tolerance: 0.25,
+            sketches: 1,
+            body_size: 8,
+            candidates: 100_000_000,
+            rungs: vec![Rung { size: 10, instances: 10, limit: 4000 }, Rung { size: 14, instances: 1000, limit: 4000 }],
+            survivors: 100,
+            heuristics: 5,
+            test_size: None,
+            time: None,
+        }
+    }
+
+    /// The default search, with sizes that suit the puzzle.
+    pub fn for_puzzle(family: &PuzzleFamily) -> Result<Self> {
+        let mut settings = Self::thesis();
+        let nearest = |size: &mut usize| *size = family.sizes().min_by_key(|valid| valid.abs_diff(*size)).unwrap_or(*size);
+        settings.training.iter_mut().for_each(|training| nearest(&mut training.size));
+        settings.training.dedup_by_key(|training| training.size);
+        settings.rungs.iter_mut().for_each(|rung| nearest(&mut rung.size));
+        Ok(settings)
+    }
+
+    /// Refuses at once what would otherwise fail after minutes.
+    pub(super) fn check(&self, family: &PuzzleFamily) -> Result<()> {
+        let least_instances = self.rungs.iter().map(|rung| rung.instances.min(rung.limit as usize)).min();
+        for (name, count) in [
+            ("sketch_size", self.sketch_size),
+            ("sketches", self.sketches),
+            ("body_size", self.body_size),
+            ("candidates", self.candidates as usize),
+            ("survivors", self.survivors),
+            ("heuristics", self.heuristics),
+            ("the number of rungs, and each one's instances and limit,", least_instances.unwrap_or(0)),
+        ] {
+            if count == 0 {
+                refuse!("{name} must be at least 1");
+            }
+        }
+        if self.time.is_some_and(|seconds| !(seconds > 0.0 && seconds < 1e9)) {
+            refuse!("time must be a positive number of seconds");
+        }
+        let mut sizes = self.rungs.iter().map(|rung| rung.size).chain(self.test_size);
+        sizes.try_for_each(|size| family.at_size(size).map(drop))
+    }
+}
