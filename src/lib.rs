@@ -37,4 +37,7 @@ pub use program::{Program, Rounding};
 pub use puzzle::{Drawing, Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
 pub use search::{FastPath, Outcome, Progress, Solution, Solver, Unsolved};
 pub use source::{Diagnostics, Fault, Span};
-pub use synth::{FoundHeuristic, FoundSketch, KnownHeuristic, Loss, Rung, Score, Settings, Status, Stop, Synthesis, synthesize, synthesize_watched};
+pub use synth::{
+    FoundHeuristic, FoundSketch, KnownHeuristic, Loss, Rung, Score, Settings, Status, Stop,
+    Synthesis, synthesize, synthesize_watched,
+};

@@ -68,7 +68,9 @@ impl Program {
     pub fn shipped_for(puzzle: &PuzzleFamily) -> impl Iterator<Item = (&'static str, Self)> {
         let heading = format!("// Puzzle: {}", puzzle.name());
         Self::shipped().filter_map(move |name| {
-            let source = HEURISTICS.get(name).filter(|source| source.text.lines().next() == Some(&heading))?;
+            let source = HEURISTICS
+                .get(name)
+                .filter(|source| source.text.lines().next() == Some(&heading))?;
             Some((name, Self::from_source(source).ok()?))
         })
     }

@@ -226,6 +226,7 @@ impl Serialize for Grammar {
 impl<'de> Deserialize<'de> for Grammar {
     fn deserialize<D: Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
         let text = String::deserialize(input)?;
-        if text.contains(';') { Self::parse(&text) } else { Self::load(&text) }.map_err(de::Error::custom)
+        if text.contains(';') { Self::parse(&text) } else { Self::load(&text) }
+            .map_err(de::Error::custom)
     }
 }

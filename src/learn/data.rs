@@ -51,7 +51,17 @@ impl TrainingSize {
 }
 
 /// Which of the states that a breadth-first search found are trained on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    clap::ValueEnum,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Sampling {
     /// As many from each distance as the layers allow, and none twice.

@@ -10,7 +10,17 @@ use crate::check::{HoleSite, Typed};
 use crate::error::Result;
 
 /// What stands in for a hole while sketches are ranked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    clap::ValueEnum,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum HoleModel {
     /// Neural networks, trained by gradient descent. The default with the `torch` feature.

@@ -103,7 +103,8 @@ impl TableLoss for Tabulated<'_> {
 /// A state that need not be solvable, which would be slow to ensure on a large puzzle.
 fn shuffled(puzzle: &Puzzle, random: &mut impl Rng) -> Vec<Value> {
     let is_signed = puzzle.is_signed();
-    let flip = |&token: &i16| Value::from(if is_signed && random.random() { -token } else { token });
+    let flip =
+        |&token: &i16| Value::from(if is_signed && random.random() { -token } else { token });
     let mut state: Vec<Value> = puzzle.goal().iter().map(flip).collect();
     state.shuffle(random);
     state

@@ -56,13 +56,24 @@ impl Job<'_> {
         if sketch.fillers.is_empty() {
             let (program, size) = (sketch.program.clone(), sketch.size);
             let loss = loss.score(&program, leaders.cutoff());
-            loss.into_iter().for_each(|loss| leaders.offer(Candidate { program: program.clone(), loss, size }, None));
+            loss.into_iter().for_each(|loss| {
+                leaders.offer(Candidate { program: program.clone(), loss, size }, None)
+            });
             return Ok(1);
         }
         let tabulated = loss.tabulate(sketch);
         let hole = |(number, &filler)| {
-            let table = tabulated.as_ref().map(|loss| loss.layouts()).map(|(len, layouts)| (len, &layouts[number]));
-            let probes = HoleProbes::new(&sketch.typed, number, table, loss.typical_states(), loss.ignores_constants());
+            let table = tabulated
+                .as_ref()
+                .map(|loss| loss.layouts())
+                .map(|(len, layouts)| (len, &layouts[number]));
+            let probes = HoleProbes::new(
+                &sketch.typed,
+                number,
+                table,
+                loss.typical_states(),
+                loss.ignores_constants(),
+            );
             let bodies = BottomUp::new(grammar, environment, filler, &probes.probes)?;
             Ok(Hole { bodies, probes, classes: Seen::new(), kept: Vec::new() })
         };
@@ -83,7 +94,10 @@ impl<E: Enumerator> Search<'_, E> {
         while !growing.is_empty() {
             for hole in std::mem::take(&mut growing) {
                 let Some(stage) = self.holes[hole].bodies.next_size(max_size) else { continue };
-                let label = format!("filling {} with bodies of size {}", self.job.sketch.program, stage.size);
+                let label = format!(
+                    "filling {} with bodies of size {}",
+                    self.job.sketch.program, stage.size
+                );
                 while let Some(batch) = self.holes[hole].bodies.next_batch() {
                     self.try_batch(hole, &batch)?;
                     self.job.monitor.report(&label, self.scored, 0);
@@ -97,22 +111,33 @@ impl<E: Enumerator> Search<'_, E> {
     /// Gives nothing if the search must stop.
     fn try_batch(&mut self, hole: usize, batch: &[Handle]) -> Option<()> {
         let Hole { bodies, probes, classes, .. } = &mut self.holes[hole];
-        let classify = |found: &mut Vec<_>, handle, outputs: Outputs| found.push((handle, probes.class(outputs)));
-        let (handles, keys): (Vec<Handle>, Vec<_>) = bodies.fold(batch, Vec::new, classify).into_iter().flatten().unzip();
+        let classify = |found: &mut Vec<_>, handle, outputs: Outputs| {
+            found.push((handle, probes.class(outputs)))
+        };
+        let (handles, keys): (Vec<Handle>, Vec<_>) =
+            bodies.fold(batch, Vec::new, classify).into_iter().flatten().unzip();
         let mut is_new = keys.iter().map(Option::is_none).collect_vec();
         classes.extend(&keys).into_iter().for_each(|at| is_new[at as usize] = true);
-        let new = handles.iter().zip(&is_new).filter(|(_, is_new)| **is_new).map(|(&handle, _)| handle).collect_vec();
+        let new = handles
+            .iter()
+            .zip(&is_new)
+            .filter(|(_, is_new)| **is_new)
+            .map(|(&handle, _)| handle)
+            .collect_vec();
 
         let others = self.holes.iter().enumerate().filter(|&(other, _)| other != hole);
-        let choices = others.fold(1_u64, |choices, (_, other)| choices.saturating_mul(other.kept.len() as u64));
+        let choices = others
+            .fold(1_u64, |choices, (_, other)| choices.saturating_mul(other.kept.len() as u64));
         let cost = if self.tabulated.is_some() { 1 } else { COMPILING_COST / 8 };
         let mut rest = &new[..];
         while !rest.is_empty() {
             let round = (self.scored.clamp(ROUND_WORK.start, ROUND_WORK.end) / cost) as usize;
-            let bodies = rest.split_off(..rest.len().min(round.div_ceil(choices.max(1) as usize)))?;
+            let bodies =
+                rest.split_off(..rest.len().min(round.div_ceil(choices.max(1) as usize)))?;
             for first in (0..choices).step_by(round) {
                 let must_stop = || self.scored >= self.budget || self.job.monitor.is_late();
-                if !self.leaders.entries.is_empty() && must_stop() || self.scored > 2 * self.budget {
+                if !self.leaders.entries.is_empty() && must_stop() || self.scored > 2 * self.budget
+                {
                     return None;
                 }
                 self.score(hole, bodies, first..choices.min(first + round as u64));
@@ -121,10 +146,15 @@ impl<E: Enumerator> Search<'_, E> {
 
         if self.holes.len() > 1 {
             let Hole { bodies, probes, kept, .. } = &mut self.holes[hole];
-            let keep = |kept: &mut Vec<_>, handle, outputs: Outputs| kept.push((handle, probes.table(outputs).map(<[i32]>::to_vec)));
+            let keep = |kept: &mut Vec<_>, handle, outputs: Outputs| {
+                kept.push((handle, probes.table(outputs).map(<[i32]>::to_vec)))
+            };
             kept.extend(bodies.fold(&new, Vec::new, keep).into_iter().flatten());
         } else {
-            self.keep_variants(itertools::izip!(handles, keys, is_new).filter_map(|(handle, class, is_new)| Some((handle, class?, is_new))));
+            self.keep_variants(
+                itertools::izip!(handles, keys, is_new)
+                    .filter_map(|(handle, class, is_new)| Some((handle, class?, is_new))),
+            );
         }
         Some(())
     }
@@ -133,17 +163,25 @@ impl<E: Enumerator> Search<'_, E> {
     fn score(&mut self, hole: usize, bodies: &[Handle], choices: std::ops::Range<u64>) {
         let (own, cutoff) = (&self.holes[hole], self.leaders.cutoff());
         let start = || (self.tabulated.as_ref().map(|loss| loss.scorer()), Vec::new());
-        let step = |(scorer, found): &mut (Option<TableScorer>, Vec<_>), handle, outputs: Outputs| {
+        let step = |(scorer, found): &mut (Option<TableScorer>, Vec<_>),
+                    handle,
+                    outputs: Outputs| {
             for choice in choices.clone() {
                 let parts = self.parts(hole, (handle, own.probes.table(outputs)), choice);
                 let tables: Option<Vec<&[i32]>> = parts.clone().map(|(_, table)| table).collect();
-                let looked_up = scorer.as_mut().zip(tables).and_then(|(scorer, tables)| scorer(&tables, cutoff).ok());
+                let looked_up = scorer
+                    .as_mut()
+                    .zip(tables)
+                    .and_then(|(scorer, tables)| scorer(&tables, cutoff).ok());
                 let handles = || parts.clone().map(|(handle, _)| handle).collect_vec();
-                let loss = looked_up.unwrap_or_else(|| self.job.loss.score(&self.candidate(&handles(), 0.0)?.program, cutoff));
+                let loss = looked_up.unwrap_or_else(|| {
+                    self.job.loss.score(&self.candidate(&handles(), 0.0)?.program, cutoff)
+                });
                 found.extend(loss.map(|loss| (loss, handles(), own.probes.class(outputs))));
             }
         };
-        let runs = own.bodies.fold(bodies, start, step).into_iter().map(|(_, found)| found).collect_vec();
+        let runs =
+            own.bodies.fold(bodies, start, step).into_iter().map(|(_, found)| found).collect_vec();
         self.scored += bodies.len() as u64 * (choices.end - choices.start);
         for (loss, handles, class) in runs.into_iter().flatten() {
             if self.leaders.could_admit(loss, self.size(&handles))
@@ -176,7 +214,8 @@ impl<E: Enumerator> Search<'_, E> {
     }
 
     fn candidate(&self, bodies: &[Handle], loss: f64) -> Option<Candidate> {
-        let expressions = self.holes.iter().zip(bodies).map(|(hole, &body)| hole.bodies.expression(body));
+        let expressions =
+            self.holes.iter().zip(bodies).map(|(hole, &body)| hole.bodies.expression(body));
         let program = Program::from_tree(&self.job.sketch.fill(&expressions.collect_vec())).ok()?;
         Some(Candidate { program, loss, size: self.size(bodies) })
     }
@@ -184,15 +223,20 @@ impl<E: Enumerator> Search<'_, E> {
     /// A body that ties with a leader here may beat it on larger sizes, so a few go along with it.
     fn keep_variants(&mut self, classified: impl Iterator<Item = (Handle, NonZeroU64, bool)>) {
         let open = self.leaders.entries.iter().enumerate().filter(|(_, leader)| leader.has_room());
-        let open: FxHashMap<NonZeroU64, usize> = open.filter_map(|(at, leader)| Some((leader.class?, at))).collect();
+        let open: FxHashMap<NonZeroU64, usize> =
+            open.filter_map(|(at, leader)| Some((leader.class?, at))).collect();
         let tied = classified.filter(|(_, class, _)| open.contains_key(class)).collect_vec();
         let Hole { bodies, probes, .. } = &self.holes[0];
         let sign = |found: &mut Vec<_>, _, outputs: Outputs| found.push(probes.signature(outputs));
         let signatures = bodies.fold(&tied.iter().map(|tie| tie.0).collect_vec(), Vec::new, sign);
-        for ((handle, class, is_first), signature) in tied.into_iter().zip(signatures.into_iter().flatten().flatten()) {
+        for ((handle, class, is_first), signature) in
+            tied.into_iter().zip(signatures.into_iter().flatten().flatten())
+        {
             let leader = &self.leaders.entries[open[&class]];
             let is_news = leader.has_room() && !leader.signatures.contains(&signature);
-            let variant = (is_news && !is_first).then(|| self.candidate(&[handle], leader.candidate.loss)).flatten();
+            let variant = (is_news && !is_first)
+                .then(|| self.candidate(&[handle], leader.candidate.loss))
+                .flatten();
             let leader = &mut self.leaders.entries[open[&class]];
             leader.signatures.extend(is_news.then_some(signature));
             leader.variants.extend(variant);

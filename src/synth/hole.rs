@@ -49,14 +49,16 @@ impl HoleProbes {
         }
         let entries = table.map(|_| rows.len());
         let share = POINTS_PER_LENGTH * if table.is_some() { 1 } else { 3 };
-        let met = arguments_met(sketch, hole, states).into_iter().unique().into_group_map_by(|row| row.0);
+        let met =
+            arguments_met(sketch, hole, states).into_iter().unique().into_group_map_by(|row| row.0);
         for (len, met) in met.into_iter().sorted_by_key(|&(len, _)| len) {
             if table.is_none_or(|(tabulated, _)| len != tabulated) {
                 rows.extend(met.iter().step_by(met.len().div_ceil(share)).cloned());
             }
         }
         let lens = rows.chunk_by(|a, b| a.0 == b.0).map(<[Row]>::len);
-        let runs = lens.scan(0, |end, len| Some(std::mem::replace(end, *end + len)..*end)).collect();
+        let runs =
+            lens.scan(0, |end, len| Some(std::mem::replace(end, *end + len)..*end)).collect();
         let up_to_constant = loss_ignores_constants && is_affine_in_holes(sketch);
         Self { runs, probes: Probes::hole(inputs, rows), entries, up_to_constant }
     }
@@ -75,7 +77,11 @@ impl HoleProbes {
     /// Bodies with one signature behave alike at every length that was probed.
     pub fn signature(&self, outputs: Outputs) -> Option<u64> {
         let Outputs::Narrow(column) = outputs else { return None };
-        Some(self.runs.iter().fold(0, |all: u64, run| all.rotate_left(1) ^ self.digest(&column[run.clone()])))
+        Some(
+            self.runs
+                .iter()
+                .fold(0, |all: u64, run| all.rotate_left(1) ^ self.digest(&column[run.clone()])),
+        )
     }
 
     fn digest(&self, values: &[i32]) -> u64 {
@@ -123,8 +129,11 @@ fn is_affine_in_holes(sketch: &Typed) -> bool {
         let inherits = graph[id].operands().iter().any(|operand| reads_hole[operand]);
         reads_hole.insert(id, inherits || matches!(graph[id], Node::Hole(..)));
         let passes_constants = match graph[id] {
-            Node::Binary(Binary::Add | Binary::Subtract, _) | Node::Loop(Fold::Sum | Fold::Min | Fold::Max, ..) => true,
-            Node::Binary(Binary::Multiply, operands) => operands.iter().any(|&id| graph.constant(id).is_some()),
+            Node::Binary(Binary::Add | Binary::Subtract, _)
+            | Node::Loop(Fold::Sum | Fold::Min | Fold::Max, ..) => true,
+            Node::Binary(Binary::Multiply, operands) => {
+                operands.iter().any(|&id| graph.constant(id).is_some())
+            }
             _ => false,
         };
         !reads_hole[&id] || (graph.type_of(id) == Type::INT && (!inherits || passes_constants))

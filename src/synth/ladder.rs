@@ -21,8 +21,10 @@ pub(super) fn climb(
 ) -> Result<Vec<Candidate>> {
     let steps = settings.rungs.len() - 1;
     for (number, &rung) in settings.rungs.iter().enumerate().skip(1) {
-        let narrowing = (settings.heuristics as f64 / settings.survivors as f64).powf(number as f64 / steps as f64);
-        let keep = settings.heuristics.max((settings.survivors as f64 * narrowing).round() as usize);
+        let narrowing = (settings.heuristics as f64 / settings.survivors as f64)
+            .powf(number as f64 / steps as f64);
+        let keep =
+            settings.heuristics.max((settings.survivors as f64 * narrowing).round() as usize);
         let loss = Expansions::new(family, rung, settings.seed, number as u64)?;
         let stage = format!("ranking on size {}", rung.size);
         let ranked = rank(&candidates, &loss, keep, &stage, monitor);
@@ -35,7 +37,13 @@ pub(super) fn climb(
 
 /// The best `keep` under another loss. Of candidates with exactly the same loss, which are all but
 /// surely the same function at this size, only the first is kept.
-pub(crate) fn rank(candidates: &[Candidate], loss: &dyn Loss, keep: usize, stage: &str, monitor: &Monitor) -> Vec<Candidate> {
+pub(crate) fn rank(
+    candidates: &[Candidate],
+    loss: &dyn Loss,
+    keep: usize,
+    stage: &str,
+    monitor: &Monitor,
+) -> Vec<Candidate> {
     // The cut-off depends on the threads' timing, but only ever drops what could not be kept.
     let shared = Mutex::new((Leaders::new(keep), 0));
     let locked = || shared.lock().expect("no thread panics while it holds the leaders");

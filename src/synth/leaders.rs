@@ -64,7 +64,10 @@ impl Leaders {
 
     pub fn offer(&mut self, candidate: Candidate, class: Option<NonZeroU64>) {
         if let Err(at) = self.entries.binary_search_by(|entry| entry.candidate.rank(&candidate)) {
-            self.entries.insert(at, Leader { candidate, class, variants: Vec::new(), signatures: Vec::new() });
+            self.entries.insert(
+                at,
+                Leader { candidate, class, variants: Vec::new(), signatures: Vec::new() },
+            );
             self.entries.truncate(self.capacity);
         }
     }

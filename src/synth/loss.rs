@@ -43,7 +43,8 @@ pub(crate) trait TableLoss: Sync {
 }
 
 /// Takes a table for each hole and a cut-off, and gives what `Loss::score` would.
-pub(crate) type TableScorer<'a> = Box<dyn FnMut(&[&[i32]], f64) -> Result<Option<f64>, Unsuited> + Send + 'a>;
+pub(crate) type TableScorer<'a> =
+    Box<dyn FnMut(&[&[i32]], f64) -> Result<Option<f64>, Unsuited> + Send + 'a>;
 
 /// These tables cannot stand for their candidate, which must be scored as a program.
 pub(crate) struct Unsuited;

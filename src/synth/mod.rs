@@ -68,17 +68,27 @@ pub fn synthesize_watched(
     let (mut candidates, filling) = (0, monitor.share(0.7));
     for (done, sketch) in sketches.iter().enumerate() {
         let monitor = &filling.share(1.0 / (sketches.len() - done) as f64);
-        let job = fill::Job { sketch, grammar: &settings.grammar, environment: &environment, loss: &loss, monitor };
+        let job = fill::Job {
+            sketch,
+            grammar: &settings.grammar,
+            environment: &environment,
+            loss: &loss,
+            monitor,
+        };
         candidates += job.run(settings.body_size, settings.candidates, &mut survivors)?;
     }
 
-    let mut best = ladder::climb(family, settings, survivors.into_candidates(), &monitor.share(0.6))?;
+    let mut best =
+        ladder::climb(family, settings, survivors.into_candidates(), &monitor.share(0.6))?;
     best.truncate(settings.heuristics);
     if best.is_empty() {
-        refuse!("the grammar has no program that can run on this puzzle, up to the sizes in the settings");
+        refuse!(
+            "the grammar has no program that can run on this puzzle, up to the sizes in the settings"
+        );
     }
     let trial = trial::run(family, settings, &best, &monitor)?;
-    let found = |(Candidate { program, loss, size }, test)| FoundHeuristic { program, size, loss, test };
+    let found =
+        |(Candidate { program, loss, size }, test)| FoundHeuristic { program, size, loss, test };
     Ok(Synthesis {
         format: result::FORMAT,
         puzzle: family.name().to_owned(),
@@ -102,8 +112,14 @@ fn first_search(
 ) -> Result<(Vec<Sketch>, Vec<FoundSketch>)> {
     const REPORTED: usize = 20;
     monitor.report("finding distances", 0, 0);
-    let data = Dataset::from_distances(family, &settings.training, settings.sampling, settings.seed)?;
-    let sketches = enumerate::sketches(&settings.grammar, environment, &data.typical_states(), settings.sketch_size)?;
+    let data =
+        Dataset::from_distances(family, &settings.training, settings.sampling, settings.seed)?;
+    let sketches = enumerate::sketches(
+        &settings.grammar,
+        environment,
+        &data.typical_states(),
+        settings.sketch_size,
+    )?;
     let Settings { hole_model: model, tolerance, seed, .. } = *settings;
     let ranking = RankSettings { model, tolerance, seed, deadline: monitor.deadline() };
     let ranking = rank_sketches(&sketches, &data, &ranking, |progress| {
@@ -113,7 +129,8 @@ fn first_search(
     if ranking.out_of_time {
         monitor.stop_for(Stop::Time);
     }
-    let chosen = ranking.ranked.iter().take(settings.sketches).map(|one| sketches[one.index].clone());
+    let chosen =
+        ranking.ranked.iter().take(settings.sketches).map(|one| sketches[one.index].clone());
     let reported = ranking.ranked.iter().take(REPORTED.max(settings.sketches));
     let reported = reported.map(|one| FoundSketch::new(&sketches[one.index], Some(one)));
     Ok((chosen.collect(), reported.collect()))

@@ -43,7 +43,8 @@ impl<'a> Monitor<'a> {
     /// A monitor for a stage that may take this part of the time that is left.
     pub fn share(&self, part: f64) -> Self {
         let now = Instant::now();
-        let deadline = self.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(part));
+        let deadline =
+            self.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(part));
         Self { deadline, ..self.clone() }
     }
 

@@ -86,7 +86,8 @@ pub struct KnownHeuristic {
 
 impl FoundSketch {
     pub(super) fn new(sketch: &Sketch, ranked: Option<&RankedSketch>) -> Self {
-        let (loss, trained) = (ranked.map(|one| one.loss), ranked.and_then(|one| one.trained.clone()));
+        let (loss, trained) =
+            (ranked.map(|one| one.loss), ranked.and_then(|one| one.trained.clone()));
         Self { program: sketch.program.clone(), size: sketch.size, loss, trained }
     }
 }
@@ -99,18 +100,23 @@ impl Synthesis {
 
     /// Writes `result.json`, `best.heur` and `best.rs` into `folder`. `family` is the run's puzzle.
     pub fn save(&self, family: &PuzzleFamily, folder: &Path) -> Result<()> {
-        let json = serde_json::to_string_pretty(self).map_err(|cause| Error::Invalid(cause.to_string()))?;
+        let json = serde_json::to_string_pretty(self)
+            .map_err(|cause| Error::Invalid(cause.to_string()))?;
         files::write(&folder.join("result.json"), json + "\n")?;
         files::write(&folder.join("best.heur"), format!("{}\n", self.best()))?;
-        let source = self.best().emit_with(&EmitOptions { puzzle: Some(family), ..EmitOptions::default() })?;
+        let source = self
+            .best()
+            .emit_with(&EmitOptions { puzzle: Some(family), ..EmitOptions::default() })?;
         files::write(&folder.join("best.rs"), source)
     }
 
     /// Reads the `result.json` in `folder`.
     pub fn load(folder: &Path) -> Result<Self> {
         let path = folder.join("result.json");
-        let invalid = |cause| Error::Invalid(format!("{} is not a result: {cause}", path.display()));
-        let json: serde_json::Value = serde_json::from_str(&files::read_text(&path)?).map_err(invalid)?;
+        let invalid =
+            |cause| Error::Invalid(format!("{} is not a result: {cause}", path.display()));
+        let json: serde_json::Value =
+            serde_json::from_str(&files::read_text(&path)?).map_err(invalid)?;
         if json["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
             refuse!("{} is in format {}, from a later neurosketch", path.display(), json["format"]);
         }

@@ -75,7 +75,10 @@ impl Settings {
             sketches: 1,
             body_size: 8,
             candidates: 100_000_000,
-            rungs: vec![Rung { size: 10, instances: 10, limit: 4000 }, Rung { size: 14, instances: 1000, limit: 4000 }],
+            rungs: vec![
+                Rung { size: 10, instances: 10, limit: 4000 },
+                Rung { size: 14, instances: 1000, limit: 4000 },
+            ],
             survivors: 100,
             heuristics: 5,
             test_size: None,
@@ -86,7 +89,9 @@ impl Settings {
     /// The default search, with sizes that suit the puzzle.
     pub fn for_puzzle(family: &PuzzleFamily) -> Result<Self> {
         let mut settings = Self::thesis();
-        let nearest = |size: &mut usize| *size = family.sizes().min_by_key(|valid| valid.abs_diff(*size)).unwrap_or(*size);
+        let nearest = |size: &mut usize| {
+            *size = family.sizes().min_by_key(|valid| valid.abs_diff(*size)).unwrap_or(*size)
+        };
         settings.training.iter_mut().for_each(|training| nearest(&mut training.size));
         settings.training.dedup_by_key(|training| training.size);
         settings.rungs.iter_mut().for_each(|rung| nearest(&mut rung.size));
@@ -95,7 +100,8 @@ impl Settings {
 
     /// Refuses at once what would otherwise fail after minutes.
     pub(super) fn check(&self, family: &PuzzleFamily) -> Result<()> {
-        let least_instances = self.rungs.iter().map(|rung| rung.instances.min(rung.limit as usize)).min();
+        let least_instances =
+            self.rungs.iter().map(|rung| rung.instances.min(rung.limit as usize)).min();
         for (name, count) in [
             ("sketch_size", self.sketch_size),
             ("sketches", self.sketches),
@@ -103,7 +109,10 @@ impl Settings {
             ("candidates", self.candidates as usize),
             ("survivors", self.survivors),
             ("heuristics", self.heuristics),
-            ("the number of rungs, and each one's instances and limit,", least_instances.unwrap_or(0)),
+            (
+                "the number of rungs, and each one's instances and limit,",
+                least_instances.unwrap_or(0),
+            ),
         ] {
             if count == 0 {
                 refuse!("{name} must be at least 1");

@@ -40,7 +40,12 @@ pub(super) struct Trial {
     pub known: Vec<KnownHeuristic>,
 }
 
-pub(super) fn run(family: &PuzzleFamily, settings: &Settings, found: &[Candidate], monitor: &Monitor) -> Result<Trial> {
+pub(super) fn run(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    found: &[Candidate],
+    monitor: &Monitor,
+) -> Result<Trial> {
     let size = match settings.test_size {
         Some(size) => size,
         None => reachable_size(family, settings, &found[0].program, &monitor.share(0.3))?,
@@ -51,7 +56,8 @@ pub(super) fn run(family: &PuzzleFamily, settings: &Settings, found: &[Candidate
     let scores = found.iter().map(|candidate| score(&test, &candidate.program, monitor)).collect();
     let mut known = Vec::new();
     for (name, program) in Program::shipped_for(family) {
-        let multiple = best_multiple(&test, &program, monitor).map(|(weight, program)| (format!("{weight} * {name}"), program));
+        let multiple = best_multiple(&test, &program, monitor)
+            .map(|(weight, program)| (format!("{weight} * {name}"), program));
         for (name, program) in [(name.to_owned(), program)].into_iter().chain(multiple) {
             known.push(KnownHeuristic { name, test: score(&test, &program, monitor), program });
         }
@@ -60,16 +66,39 @@ pub(super) fn run(family: &PuzzleFamily, settings: &Settings, found: &[Candidate
 }
 
 /// The next size up from the rungs, and then each further one that `best` solves with ease.
-fn reachable_size(family: &PuzzleFamily, settings: &Settings, best: &Program, monitor: &Monitor) -> Result<usize> {
-    let trained = settings.rungs.iter().map(|rung| rung.size).chain(settings.training.iter().map(|one| one.size));
+fn reachable_size(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    best: &Program,
+    monitor: &Monitor,
+) -> Result<usize> {
+    let trained = settings
+        .rungs
+        .iter()
+        .map(|rung| rung.size)
+        .chain(settings.training.iter().map(|one| one.size));
     let trained = trained.max().unwrap_or(0);
-    let above = |size: usize| family.sizes().find(|&larger| larger as f64 >= GROWTH * size as f64 && larger % 2 == size % 2);
+    let above = |size: usize| {
+        family
+            .sizes()
+            .find(|&larger| larger as f64 >= GROWTH * size as f64 && larger % 2 == size % 2)
+    };
     let any_above = |size: usize| family.sizes().find(|&larger| larger > size);
-    let next = |&size: &usize| [above(size).filter(|&larger| larger <= 2 * size), any_above(size)].into_iter().flatten().next();
+    let next = |&size: &usize| {
+        [above(size).filter(|&larger| larger <= 2 * size), any_above(size)]
+            .into_iter()
+            .flatten()
+            .next()
+    };
     let mut sizes = std::iter::successors(next(&trained), next);
     let mut chosen = sizes.next().unwrap_or(trained);
     for size in sizes.take_while(|&size| size <= LARGEST && !monitor.is_late()) {
-        let probe = Expansions::new(family, Rung { size, instances: 8, limit: LIMIT }, settings.seed, PROBING_STREAM)?;
+        let probe = Expansions::new(
+            family,
+            Rung { size, instances: 8, limit: LIMIT },
+            settings.seed,
+            PROBING_STREAM,
+        )?;
         if probe.score(best, LIMIT as f64 / 10.0).is_none() {
             break;
         }
@@ -79,13 +108,19 @@ fn reachable_size(family: &PuzzleFamily, settings: &Settings, best: &Program, mo
 }
 
 /// The integer multiple of a known heuristic that does best, unless that is the heuristic itself.
-fn best_multiple(test: &Expansions, program: &Program, monitor: &Monitor) -> Option<(i64, Program)> {
+fn best_multiple(
+    test: &Expansions,
+    program: &Program,
+    monitor: &Monitor,
+) -> Option<(i64, Program)> {
     let (mut best, mut cutoff) = (None, test.limit as f64);
     // Middling weights tend to win, and trying them first lets the others be cut off early.
     for weight in [3, 2, 4, 5, 6, 7, 8, 9, 10, 1].into_iter().take_while(|_| !monitor.is_late()) {
         let result = Expr::infix(Infix::Multiply, Expr::int(weight), program.tree.result.clone());
         let multiple = Program::from_tree(&Tree { result, ..program.tree.clone() }).ok()?;
-        if let Some(loss) = test.score(&multiple, cutoff).filter(|&loss| loss < cutoff || weight == 1) {
+        if let Some(loss) =
+            test.score(&multiple, cutoff).filter(|&loss| loss < cutoff || weight == 1)
+        {
             (best, cutoff) = (Some((weight, multiple)), loss);
         }
     }
@@ -98,14 +133,18 @@ fn score(test: &Expansions, program: &Program, monitor: &Monitor) -> Option<Scor
         || kernel.searcher(),
         |searcher, start| {
             let tally = (!monitor.is_late()).then(|| searcher.search(start, test.limit))?;
-            Some((tally.expanded, tally.end.ok().map(|()| test.puzzle.cost_of(searcher.path(&tally)))))
+            Some((
+                tally.expanded,
+                tally.end.ok().map(|()| test.puzzle.cost_of(searcher.path(&tally))),
+            ))
         },
     );
     let outcomes: Vec<(u64, Option<u64>)> = outcomes.collect::<Option<_>>()?;
     let costs: Vec<u64> = outcomes.iter().filter_map(|&(_, cost)| cost).collect();
     Some(Score {
         solved: costs.len(),
-        expanded: outcomes.iter().map(|&(expanded, _)| expanded).sum::<u64>() as f64 / outcomes.len() as f64,
+        expanded: outcomes.iter().map(|&(expanded, _)| expanded).sum::<u64>() as f64
+            / outcomes.len() as f64,
         cost: (!costs.is_empty()).then(|| costs.iter().sum::<u64>() as f64 / costs.len() as f64),
     })
 }

@@ -68,7 +68,9 @@ fn lane<R: Register, const K: usize>(registers: &[R; K], at: usize) -> u8 {
     bytemuck::cast_slice::<R, u8>(registers)[at % (K * R::LANES)]
 }
 
-impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Wide<'a, R, Bits, K, T> {
+impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize>
+    Wide<'a, R, Bits, K, T>
+{
     /// # Safety
     /// The processor must have `R`'s instructions.
     pub unsafe fn new(plan: &'a WidePlan) -> Self {
