@@ -13,6 +13,8 @@ use crate::puzzle::{Inventory, PuzzleFamily};
 /// Where a row's state lies, unless brackets or quotes show it.
 #[derive(Clone, Copy, PartialEq)]
 enum Layout {
+    /// From one field up to another, as the header says.
+    Named(usize, usize),
     Bare,
     /// In the one column that holds a list.
     Column,
@@ -37,6 +39,7 @@ struct Tokens {
 }
 
 struct Reader<'a> {
+    table: &'a Table<'a>,
     family: &'a PuzzleFamily,
     size: Option<usize>,
     /// The header's column for the size.
@@ -54,7 +57,7 @@ pub(super) fn choose(
     }
     let size_column = table.size_column();
     let readings = iproduct!(layouts(table), [0, 1, -1]).collect_vec();
-    let mut reader = Reader { family, size, size_column, tokens: FxHashMap::default() };
+    let mut reader = Reader { table, family, size, size_column, tokens: FxHashMap::default() };
     // A list of lists may stand on one line, as JSON often does.
     let listed = table.rows.iter().exactly_one().map_or(Vec::new(), Row::split_lists);
     for (rows, &reading) in iproduct!([&table.rows, &listed], &readings) {
@@ -79,13 +82,15 @@ pub(super) fn choose(
 /// The layouts that the header leaves possible, likeliest first.
 fn layouts(table: &Table) -> Vec<Layout> {
     use Layout::*;
-    match table.size_column() {
+    let named = table.token_columns().map(|columns| Named(columns.start, columns.end));
+    let others = match table.size_column() {
         Some(1) if table.names_ids() => vec![Column, AfterIdAndSize],
         column if table.names_ids() || column == Some(0) => vec![Column, AfterId, Bare],
         // On one line, a repeated token could too easily pass for a size.
         _ if table.rows.len() == 1 => vec![Bare, Column, AfterId],
         _ => vec![Bare, Column, AfterId, AfterIdAndSize],
-    }
+    };
+    named.into_iter().chain(others).collect()
 }
 
 impl Reader<'_> {
@@ -142,9 +147,8 @@ impl Reader<'_> {
             let cause = format!("this is no state of {name} with {count} tokens: {mismatch}");
             return Err(Misfit { distance: mismatch.surplus, cause });
         }
-        let id = row.fields[..place.start].iter().find(|field| field.text != "id");
         Ok(Instance {
-            id: id.map(|field| field.text.to_owned()),
+            id: self.table.id_of(row, &place).map(str::to_owned),
             state: numbers.iter().map(|number| (number + shift) as i16).collect(),
         })
     }
@@ -154,6 +158,7 @@ impl Reader<'_> {
         let end = row.fields.len();
         let (place, size_column) = match (&row.lists[..], layout) {
             ([only], _) => (only.clone(), self.size_column),
+            (_, Layout::Named(first, end)) => (first..end, self.size_column),
             (_, Layout::Bare) => (0..end, None),
             (_, Layout::Column) => {
                 (row.list_column().ok_or("no column holds a list of tokens")?, self.size_column)

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 /// Besides white space. Brackets and double quotes also group fields.
-const SEPARATORS: &str = ",;|'()[]{}\"“”\u{feff}\u{200b}";
+const SEPARATORS: &str = ",;|'`()[]{}\"“”\u{feff}\u{200b}";
 
 /// The lines that hold data, and the header above them.
 pub(super) struct Table<'a> {
     /// In lower case. It is empty if there is none.
-    pub header: Vec<String>,
+    header: Vec<String>,
     pub rows: Vec<Row<'a>>,
 }
 
@@ -57,6 +59,33 @@ impl<'a> Table<'a> {
     pub fn size_column(&self) -> Option<usize> {
         let is_title = self.header.iter().any(|name| integer(name).is_some()) && !self.names_ids();
         self.header.iter().position(|name| matches!(&**name, "n" | "size")).filter(|_| !is_title)
+    }
+
+    /// The columns that the header numbers in a row, as in `p1,p2,p3`.
+    pub fn token_columns(&self) -> Option<Range<usize>> {
+        let numbered = |name: &str| {
+            let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+            Some((stem.to_owned(), u64::from(name[stem.len()..].parse::<u32>().ok()?)))
+        };
+        let names: Vec<_> = self.header.iter().map(|name| numbered(name)).enumerate().collect();
+        let runs = names.chunk_by(|(_, a), (_, b)| {
+            a.as_ref().zip(b.as_ref()).is_some_and(|(a, b)| a.0 == b.0 && a.1 + 1 == b.1)
+        });
+        let run = runs.filter(|run| run.len() > 1).exactly_one().ok()?;
+        let fits = self.rows.iter().all(|row| row.fields.len() == names.len());
+        fits.then(|| run[0].0..run[0].0 + run.len())
+    }
+
+    /// The id of a row whose state lies in the fields `place`: what the header calls one, else the
+    /// first field before the state.
+    pub fn id_of(&self, row: &Row<'a>, place: &Range<usize>) -> Option<&'a str> {
+        let named = self.header.iter().position(|name| is_id_name(name)).and_then(|column| {
+            let from_end = row.fields.len().checked_sub(self.header.len() - column);
+            let after = from_end.filter(|&at| at >= place.end);
+            Some(row.fields[if column < place.start { column } else { after? }].text)
+        });
+        let mut before = row.fields[..place.start].iter().map(|field| field.text);
+        named.or_else(|| before.find(|&text| text != "id"))
     }
 
     /// Whether the header calls the first column an id.

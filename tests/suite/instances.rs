@@ -70,6 +70,20 @@ fn the_whole_file_decides_whether_it_has_ids() {
 }
 
 #[test]
+fn a_header_finds_the_id_and_the_tokens_among_other_columns() {
+    let pancake = PuzzleFamily::load("pancake").unwrap();
+    for text in [
+        "n,id,permutation\n3,7,\"3,1,2\"",
+        "permutation,cost,id\n\"3,1,2\",2,7",
+        "p1,p2,p3,id,cost\n3,1,2,7,4",
+        "```csv\nid,p1,p2,p3,note\n7,3,1,2,checked\n```",
+    ] {
+        let expected = Instance { id: Some("7".into()), state: vec![3, 1, 2] };
+        assert_eq!(Instance::parse_all(text, &pancake, None).unwrap(), [expected], "{text}");
+    }
+}
+
+#[test]
 fn tiles_and_signs_are_never_rebased() {
     assert_eq!(read("sliding-tile", "7 1 0 2 3").unwrap(), [[1, 0, 2, 3]]);
     assert_eq!(read("sliding-tile", "[[1, 0], [2, 3]]").unwrap(), [[1, 0, 2, 3]]);

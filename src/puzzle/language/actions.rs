@@ -168,7 +168,8 @@ impl Board {
             Step::Flip(_) => held.iter_mut().for_each(|token| *token = -*token),
             Step::Cycle(_) => held.rotate_right(1),
             Step::Permute(sources) => {
-                let fetch = |source: &i16| held[source.abs() as usize - 1] * source.signum();
+                let fetch =
+                    |source: &i16| held[usize::from(source.unsigned_abs()) - 1] * source.signum();
                 held = sources.iter().map(fetch).collect();
             }
         }

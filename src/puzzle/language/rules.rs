@@ -147,7 +147,11 @@ impl<'a> Builder<'a> {
         applies: Option<&'a Expr>,
     ) -> Option<()> {
         if INPUTS.contains(&&**name) || self.rules.parameters.iter().any(|(own, _)| own == name) {
-            return self.fault(span, format!("`{name}` is already defined"), "pick another name");
+            return self.checker.fault(
+                span,
+                format!("`{name}` is already defined"),
+                "pick another name",
+            );
         }
         let default = self.fixed(default, Want::Int);
         let setting = self.settings.iter().rfind(|(set, _)| set == name);
@@ -174,13 +178,13 @@ impl<'a> Builder<'a> {
                 let size = *self.rules.fixed_size.get_or_insert(tokens.len());
                 if size != tokens.len() {
                     let message = format!("this goal has {} tokens", tokens.len());
-                    return self.fault(span, message, format!("an earlier one has {size}"));
+                    return self.checker.fault(span, message, format!("an earlier one has {size}"));
                 }
                 let token = |token: &'a Expr| {
                     let id = self.fixed(token, Want::Int)?;
                     self.checker.graph.integer(id).or_else(|| {
                         let help = "for a goal of any size, write `map(…, index)`";
-                        self.fault(token.span, "a listed token must be a constant", help)
+                        self.checker.fault(token.span, "a listed token must be a constant", help)
                     })
                 };
                 let list = tokens.iter().map(token).collect::<Option<_>>()?;
@@ -254,7 +258,7 @@ impl<'a> Builder<'a> {
             });
             let Some((number, after)) = found else {
                 let help = "write `{k}` for a variable `k` that follows `for`";
-                return self.fault(span, "braces in a label must hold a variable", help);
+                return self.checker.fault(span, "braces in a label must hold a variable", help);
             };
             parts.extend([text(before), LabelPart::Variable(number)]);
             rest = after;
@@ -271,11 +275,11 @@ impl<'a> Builder<'a> {
                 Some(suggestion) => format!("did you mean `{suggestion}`?"),
                 None => format!("the actions are {}", names.join(", ")),
             };
-            return self.fault(*span, format!("there is no action `{name}`"), help);
+            return self.checker.fault(*span, format!("there is no action `{name}`"), help);
         };
         if !counts.contains(&arguments.len()) {
             let message = format!("`{name}` has the wrong number of arguments");
-            return self.fault(*span, message, format!("write {usage}"));
+            return self.checker.fault(*span, message, format!("write {usage}"));
         }
         let takes_vector = *verb == Verb::Permute && arguments.len() == 1;
         let want = if takes_vector { Want::IntVector } else { Want::Int };
@@ -288,17 +292,8 @@ impl<'a> Builder<'a> {
         let id = self.checker.expect(expr, want)?;
         if reads_state(&self.checker.graph, id) {
             let help = "only a move's `if` may read it; the positions 1..len are `index`";
-            return self.fault(expr.span, "this cannot depend on `state`", help);
+            return self.checker.fault(expr.span, "this cannot depend on `state`", help);
         }
         Some(id)
-    }
-
-    fn fault<T>(
-        &mut self,
-        span: Span,
-        message: impl Into<String>,
-        help: impl Into<String>,
-    ) -> Option<T> {
-        self.checker.fault(span, message, help)
     }
 }

@@ -67,11 +67,11 @@ impl Span {
 }
 
 impl Giant {
-    pub fn recognise(size: usize, generators: &[&[Change]]) -> Option<Self> {
+    pub fn recognise(size: usize, is_signed: bool, generators: &[&[Change]]) -> Option<Self> {
         // The longest moves settle most questions, so the loops over them can end early.
         let generators = generators.iter().copied();
         let generators = generators.sorted_by_key(|changes| Reverse(changes.len())).collect_vec();
-        let mut giant = Self::with_orbits(size, &generators)?;
+        let mut giant = Self::with_orbits(size, is_signed, &generators)?;
         if !giant.finds_witnesses(&generators) {
             return None;
         }
@@ -96,7 +96,7 @@ impl Giant {
         Some(giant)
     }
 
-    fn with_orbits(size: usize, generators: &[&[Change]]) -> Option<Self> {
+    fn with_orbits(size: usize, is_signed: bool, generators: &[&[Change]]) -> Option<Self> {
         let mut partition = Partition::new(size);
         for changes in generators {
             changes.iter().for_each(|change| partition.join(change.to.into(), change.from.into()));
@@ -105,7 +105,8 @@ impl Giant {
             }
         }
         let mut signed = vec![false; size];
-        let flips = generators.iter().copied().flatten().filter(|change| change.negated);
+        let flipping = if is_signed { generators } else { &[] };
+        let flips = flipping.iter().copied().flatten().filter(|change| change.negated);
         for change in flips.take(if partition.parts == 1 { 1 } else { usize::MAX }) {
             signed[partition.leader(change.to.into())] = true;
         }
@@ -194,10 +195,10 @@ impl Giant {
         proves.then(|| bits(orbit, false, true))
     }
 
-    /// Whether any arrangement of the tokens can be made from any other.
-    pub fn is_everything(&self) -> bool {
+    /// A bound on the number of signatures, if every token can go everywhere.
+    pub fn most_signatures(&self) -> Option<usize> {
         matches!(&self.orbits[..], [only] if only.positions.len() == self.orbit_of.len())
-            && self.reachable.0.len() == self.parity_count()
+            .then(|| 1 << (self.parity_count() - self.reachable.0.len()))
     }
 
     pub fn signature(&self, state: &[i16]) -> Signature {

@@ -9,7 +9,7 @@ use rand::distr::weighted::WeightedIndex;
 use super::Drawing;
 use super::chain::{Budget, Chain};
 use super::giant::{Giant, Signature};
-use crate::puzzle::Change;
+use crate::puzzle::{Change, Puzzle};
 
 #[derive(Debug)]
 pub(crate) struct GoalOrbits {
@@ -29,19 +29,24 @@ enum Orbits {
 impl GoalOrbits {
     /// Nothing, if the group is too large to take apart.
     pub fn new(
-        size: usize,
+        puzzle: &Puzzle,
         generators: &[&[Change]],
         goals: impl Iterator<Item = Vec<i16>>,
     ) -> Option<Self> {
-        match Giant::recognise(size, generators) {
+        match Giant::recognise(puzzle.size, puzzle.is_signed(), generators) {
             Some(giant) => Self::of_giant(giant, goals),
-            None => Self::of_chain(Chain::new(size, generators)?, goals),
+            None => Self::of_chain(Chain::new(puzzle.size, generators)?, goals),
         }
     }
 
     fn of_giant(giant: Giant, goals: impl Iterator<Item = Vec<i16>>) -> Option<Self> {
-        let goals = goals.take(if giant.is_everything() { 1 } else { usize::MAX });
-        let signatures: IndexSet<Signature> = goals.map(|goal| giant.signature(&goal)).collect();
+        let mut signatures = IndexSet::new();
+        for goal in goals {
+            signatures.insert(giant.signature(&goal));
+            if Some(signatures.len()) == giant.most_signatures() {
+                break;
+            }
+        }
         let logs: Vec<f64> = signatures.iter().map(|each| giant.log_count(each)).collect();
         Self::weighted(Orbits::Giant(giant, signatures), &logs, Drawing::Uniform)
     }
@@ -78,7 +83,7 @@ impl GoalOrbits {
     /// Whether `state` is certainly in none of the orbits.
     pub fn excludes(&self, state: &[i16]) -> bool {
         match &self.orbits {
-            Orbits::Giant(giant, _) if giant.is_everything() => false,
+            Orbits::Giant(giant, all) if Some(all.len()) == giant.most_signatures() => false,
             Orbits::Giant(giant, signatures) => !signatures.contains(&giant.signature(state)),
             Orbits::Chain(chain, goals) => {
                 let mut budget = Budget::for_search();

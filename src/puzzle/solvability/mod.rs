@@ -59,13 +59,13 @@ impl Solvability {
             let trips = paths.round_trips(puzzle);
             let goals = puzzle.goals.iter().map(|goal| paths.bring_home(goal));
             let trips: Vec<_> = trips.iter().map(Vec::as_slice).collect();
-            if let Some(orbits) = GoalOrbits::new(puzzle.size, &trips, goals) {
+            if let Some(orbits) = GoalOrbits::new(puzzle, &trips, goals) {
                 return Self::Sliding(paths, orbits);
             }
         }
         let generators: Vec<_> = puzzle.moves.iter().map(|step| &step.changes[..]).collect();
         let goals = puzzle.goals.iter().map(<[i16]>::to_vec);
-        match GoalOrbits::new(puzzle.size, &generators, goals) {
+        match GoalOrbits::new(puzzle, &generators, goals) {
             Some(orbits) if !puzzle.has_conditions() => Self::Group(orbits),
             orbits => {
                 let expansions = LISTING_WORK / puzzle.expansion_work();

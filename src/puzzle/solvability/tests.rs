@@ -31,7 +31,7 @@ fn parities_agree_with_the_stabiliser_chain() {
             changes.filter(|change| change.to != change.from || change.negated).collect_vec()
         });
         let generators = generators.each_ref().map(Vec::as_slice);
-        let Some(giant) = Giant::recognise(size, &generators) else { continue };
+        let Some(giant) = Giant::recognise(size, is_signed, &generators) else { continue };
         recognised += 1;
         let chain = Chain::new(size, &generators).unwrap();
         // Some goals repeat a token, and some hold 0, whose sign does not show.
@@ -62,7 +62,10 @@ fn the_shipped_groups_never_need_a_chain_from_nine_tokens_on() {
         for size in (9..40).chain([90, 151]) {
             let puzzle = family.at_size(size).unwrap();
             let generators = puzzle.moves.iter().map(|step| &step.changes[..]).collect_vec();
-            assert!(Giant::recognise(size, &generators).is_some(), "{name} {size}");
+            assert!(
+                Giant::recognise(size, puzzle.is_signed(), &generators).is_some(),
+                "{name} {size}"
+            );
         }
     }
 }
