@@ -15,6 +15,7 @@ mod neural;
 pub mod npi;
 mod plan;
 mod program;
+pub mod prove;
 mod puzzle;
 mod search;
 mod shipped;

@@ -10,6 +10,8 @@ mod npi_models;
 #[cfg(feature = "torch")]
 mod npi_networks;
 mod npi_tasks;
+mod prove;
+mod prove_soundness;
 mod puzzles;
 mod random;
 mod search;

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::Args;
-use neurosketch::{EmitOptions, Error, Language, Program};
+use neurosketch::{EmitOptions, Error, Language, Program, Rounding};
 
 use crate::Outcome;
 use crate::options::{OptionalPuzzle, Raw};
@@ -42,7 +42,11 @@ impl Emit {
         let puzzle = self.puzzle.load()?;
         let program = Program::load_for(&self.heuristic, puzzle.as_ref())?;
         let (language, rounding) = (self.language, self.raw.rounding());
-        let options = EmitOptions { language, rounding, puzzle: puzzle.as_ref(), notes: vec![] };
+        // The bounds are on the rounded value.
+        let proved = puzzle.iter().filter(|_| rounding == Rounding::Up);
+        let proved = proved.flat_map(|family| program.guarantees(family, &[]).unwrap_or_default());
+        let notes = proved.map(|guarantee| guarantee.to_string()).collect();
+        let options = EmitOptions { language, rounding, puzzle: puzzle.as_ref(), notes };
         Ok(write!(out, "{}", program.emit_with(&options)?)?)
     }
 }

@@ -8,6 +8,7 @@ mod layers;
 mod npi;
 mod options;
 mod progress;
+mod prove;
 mod solve;
 mod synth;
 mod table;
@@ -34,6 +35,7 @@ enum Command {
     Grammar(grammar::Grammar),
     Emit(emit::Emit),
     Compile(compile::Compile),
+    Prove(prove::Prove),
     Layers(layers::Layers),
     Npi(npi::Npi),
 }
@@ -60,6 +62,7 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
         Command::Grammar(grammar) => grammar.run(out),
         Command::Emit(emit) => emit.run(out),
         Command::Compile(compile) => compile.run(out),
+        Command::Prove(prove) => prove.run(out),
         Command::Layers(layers) => layers.run(out),
         Command::Npi(npi) => npi.run(out),
     }

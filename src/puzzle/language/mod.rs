@@ -8,7 +8,7 @@ mod rules;
 mod statement;
 
 pub(crate) use actions::Verb;
-pub(crate) use rules::{LabelPart, MoveRule, Rules, reads_state};
+pub(crate) use rules::{GoalRule, LabelPart, MoveRule, Rules, reads_state};
 pub(crate) use statement::{Action, Goal, Label, MoveStatement, Statement, Variable};
 
 use crate::error::Result;
