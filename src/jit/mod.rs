@@ -4,6 +4,7 @@ mod arithmetic;
 mod compiled;
 mod object;
 mod routine;
+mod sketch;
 mod translate;
 mod vectors;
 
@@ -15,6 +16,7 @@ use cranelift_codegen::settings::{self, Configurable};
 pub use compiled::Compiled;
 pub use object::Object;
 pub(crate) use routine::{RowRoutine, StateRoutine};
+pub(crate) use sketch::CompiledSketch;
 
 use crate::error::{Error, Result};
 use crate::graph::{Domain, Graph, Id, Layout, Node};

@@ -7,6 +7,7 @@ use super::claim::{Claim, Reason};
 use super::decomposition::Decomposition;
 use super::one_size::{OneSize, Subject};
 use super::proof::{Counterexample, Transition};
+use super::sized::Effort;
 use super::survey::Extent;
 use super::wording::span;
 use super::{Answer, CLAIM_WORK, Findings, symbolic};
@@ -41,8 +42,9 @@ impl<'a> EverySize<'a> {
         let (small, large): (Vec<_>, Vec<_>) = family.sizes().partition(|&size| size < FIRST_LARGE);
         // A size at which the rules make no sense is no size of the puzzle.
         let puzzles = small.iter().filter_map(|&size| family.at_size(size).ok());
-        let small: Vec<_> =
-            puzzles.map(|puzzle| OneSize::new(program, typed, puzzle)).try_collect()?;
+        let small: Vec<_> = puzzles
+            .map(|puzzle| OneSize::new(program, typed, puzzle, Effort::Slight))
+            .try_collect()?;
         match large.first() {
             Some(&size) if small.is_empty() && size <= LAST_DENSE_PROBE => {
                 drop(family.at_size(size)?)
@@ -177,7 +179,8 @@ impl<'a> EverySize<'a> {
         let puzzle = typical
             .filter(|&&size| size <= 2 * LAST_DENSE_PROBE)
             .and_then(|&size| self.family.at_size(size).ok());
-        let typical = puzzle.and_then(|puzzle| OneSize::new(self.program, self.typed, puzzle).ok());
+        let typical = puzzle
+            .and_then(|puzzle| OneSize::new(self.program, self.typed, puzzle, Effort::Slight).ok());
         let found = self.small.iter().chain(&typical).filter_map(OneSize::steepest);
         found.min_by_key(|found| std::cmp::Reverse(found.drop()))
     }

@@ -31,6 +31,7 @@ mod wording;
 use itertools::Itertools;
 
 pub use proof::{Counterexample, Guarantee, Proof, Transition, Verdict};
+pub(crate) use ratio::Ratio;
 
 use crate::error::Result;
 use crate::graph::Scalar;
@@ -40,11 +41,14 @@ use claim::{ADMISSIBLE, Claim, Reason};
 use decomposition::Decomposition;
 use every_size::EverySize;
 use one_size::OneSize;
-use ratio::Ratio;
+use sized::Effort;
 use wording::quote;
 
 /// The most ranges of distances that proving one claim may try.
 const CLAIM_WORK: usize = 600_000;
+
+/// An argument spells out no longer state than this.
+const MAX_SPELT_TOKENS: usize = 30;
 
 /// What [`Program::prove`] is asked.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +94,7 @@ impl Program {
         let claims: Vec<Claim> = texts.map(|text| Claim::parse(text, family)).try_collect()?;
         let size = question.size.or_else(|| family.fixed_size());
         let (findings, answers, steepest): (_, Vec<Answer>, _) = if let Some(size) = size {
-            let mut prover = OneSize::new(self, &typed, family.at_size(size)?)?;
+            let mut prover = OneSize::new(self, &typed, family.at_size(size)?, Effort::Full)?;
             if question.search {
                 prover.search(&claims.iter().collect_vec())?;
             }
@@ -131,7 +135,7 @@ impl Program {
         let sizes = sizes.iter().copied().chain(fixed).sorted_unstable().dedup().collect_vec();
         let (mut findings, mut admissible) = (Findings::none_needed(), true);
         for &size in &sizes {
-            let prover = OneSize::new(self, &typed, family.at_size(size)?)?;
+            let prover = OneSize::new(self, &typed, family.at_size(size)?, Effort::Moderate)?;
             findings = findings.and(prover.findings());
             admissible &= prover.answer(&claim).verdict() == Verdict::Proved;
         }
@@ -145,6 +149,22 @@ impl Program {
         });
         Ok(general.into_iter().chain(particular).collect())
     }
+}
+
+/// A factor at one size or at every size, in about a millisecond, if all goals have the same h.
+pub(crate) fn quick_factor(
+    program: &Program,
+    family: &PuzzleFamily,
+    size: Option<usize>,
+) -> Option<Ratio> {
+    let typed = program.typed(Some(family), Scalar::Int, Rounding::Up).ok()?;
+    let findings = match size.or_else(|| family.fixed_size()) {
+        Some(size) => OneSize::new(program, &typed, family.at_size(size).ok()?, Effort::Slight)
+            .ok()?
+            .findings(),
+        None => EverySize::new(program, &typed, family).ok()?.findings(),
+    };
+    findings.factor.filter(|_| findings.spread == Some(0))
 }
 
 impl From<&Decomposition> for Findings {
@@ -243,6 +263,14 @@ impl Answer {
                     .to_owned()
             }
             Self::Proved(None) => "holds in each solvable state; all were listed".to_owned(),
+            Self::Refuted(Counterexample { state, h, optimal })
+                if state.len() > MAX_SPELT_TOKENS =>
+            {
+                format!(
+                    "fails at a state of size {} with h = {h} and optimal = {optimal}",
+                    state.len()
+                )
+            }
             Self::Refuted(Counterexample { state, h, optimal }) => {
                 format!(
                     "fails at {}, where h = {h} and optimal = {optimal}",

@@ -3,7 +3,7 @@
 use super::claim::Claim;
 use super::decomposition::Decomposition;
 use super::proof::Transition;
-use super::sized::{self, Lead};
+use super::sized::{self, Effort, Lead};
 use super::steepest::steepest;
 use super::survey::{Extent, Survey};
 use super::wording::span;
@@ -57,10 +57,11 @@ pub(super) struct OneSize {
 }
 
 impl OneSize {
-    pub fn new(program: &Program, typed: &Typed, puzzle: Puzzle) -> Result<Self> {
+    pub fn new(program: &Program, typed: &Typed, puzzle: Puzzle, effort: Effort) -> Result<Self> {
         let subject = Subject::new(program, typed, puzzle)?;
         let (puzzle, goal_values) = (&subject.puzzle, subject.goal_values());
-        let (from_tables, leads) = sized::decompose(&typed.at_size(puzzle.size), puzzle).unzip();
+        let (from_tables, leads) =
+            sized::decompose(&typed.at_size(puzzle.size), puzzle, effort).unzip();
         let len = Interval::point(puzzle.size as i64);
         let from_rules = symbolic::decompose(typed, &puzzle.family, len, Some(puzzle.tokens()));
         let mut arguments: Vec<_> = from_tables.into_iter().chain(from_rules).collect();

@@ -3,6 +3,7 @@
 //! The first search ranks sketches by how well networks in their holes fit true distances. The second
 //! fills the best ones with formulas, and sees the puzzle only through a [`Loss`].
 
+mod bounded;
 mod expansions;
 mod fill;
 mod hole;
@@ -12,6 +13,7 @@ mod loss;
 mod monitor;
 mod result;
 mod settings;
+mod strength;
 mod trial;
 
 pub use loss::Loss;
@@ -29,6 +31,7 @@ use crate::puzzle::PuzzleFamily;
 use crate::sketch::Sketch;
 use expansions::Expansions;
 use leaders::{Candidate, Leaders};
+use loss::SketchLoss;
 use monitor::Monitor;
 
 /// Finds heuristics for a puzzle, on rayon's threads.
@@ -63,23 +66,28 @@ pub fn synthesize_watched(
         None => first_search(family, &environment, settings, &monitor.share(0.3))?,
     };
 
-    let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?;
-    let mut survivors = Leaders::new(settings.survivors);
-    let (mut candidates, filling) = (0, monitor.share(0.7));
-    for (done, sketch) in sketches.iter().enumerate() {
-        let monitor = &filling.share(1.0 / (sketches.len() - done) as f64);
-        let job = fill::Job {
-            sketch,
-            grammar: &settings.grammar,
-            environment: &environment,
-            loss: &loss,
-            monitor,
-        };
-        candidates += job.run(settings.body_size, settings.candidates, &mut survivors)?;
-    }
-
-    let mut best =
-        ladder::climb(family, settings, survivors.into_candidates(), &monitor.share(0.6))?;
+    let fill = |loss: &dyn SketchLoss, filling: &Monitor| {
+        let (mut candidates, mut survivors) = (0, Leaders::new(settings.survivors));
+        for (done, sketch) in sketches.iter().enumerate() {
+            let monitor = &filling.share(1.0 / (sketches.len() - done) as f64);
+            let job = fill::Job {
+                sketch,
+                grammar: &settings.grammar,
+                environment: &environment,
+                loss,
+                monitor,
+            };
+            candidates += job.run(settings.body_size, settings.candidates, &mut survivors)?;
+        }
+        Ok((candidates, survivors.into_candidates()))
+    };
+    let (candidates, mut best) = if let Some(max_factor) = settings.max_factor {
+        bounded::search(family, settings, max_factor, &fill, &monitor)?
+    } else {
+        let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?;
+        let (candidates, survivors) = fill(&loss, &monitor.share(0.7))?;
+        (candidates, ladder::climb(family, settings, survivors, &monitor.share(0.6))?)
+    };
     best.truncate(settings.heuristics);
     if best.is_empty() {
         refuse!(
@@ -87,8 +95,11 @@ pub fn synthesize_watched(
         );
     }
     let trial = trial::run(family, settings, &best, &monitor)?;
-    let found =
-        |(Candidate { program, loss, size }, test)| FoundHeuristic { program, size, loss, test };
+    let sizes = bounded::proof_sizes(family, settings, Some(trial.rung.size));
+    let found = |(Candidate { program, loss, size }, test)| {
+        let guarantees = program.guarantees(family, &sizes).unwrap_or_default();
+        FoundHeuristic { program, size, loss, test, guarantees }
+    };
     Ok(Synthesis {
         format: result::FORMAT,
         puzzle: family.name().to_owned(),

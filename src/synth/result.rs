@@ -11,6 +11,7 @@ use crate::error::{Error, Result, refuse};
 use crate::files;
 use crate::learn::{RankedSketch, TrainedSketch};
 use crate::program::Program;
+use crate::prove::Guarantee;
 use crate::puzzle::PuzzleFamily;
 use crate::sketch::Sketch;
 
@@ -70,6 +71,9 @@ pub struct FoundHeuristic {
     pub loss: f64,
     /// How it did on the test instances, unless it cannot run at their size or time ran out.
     pub test: Option<Score>,
+    /// What is proved of its solutions' cost, and for which sizes.
+    #[serde(default)]
+    pub guarantees: Vec<Guarantee>,
 }
 
 /// A shipped heuristic, or its best integer multiple.
@@ -104,9 +108,12 @@ impl Synthesis {
             .map_err(|cause| Error::Invalid(cause.to_string()))?;
         files::write(&folder.join("result.json"), json + "\n")?;
         files::write(&folder.join("best.heur"), format!("{}\n", self.best()))?;
-        let source = self
-            .best()
-            .emit_with(&EmitOptions { puzzle: Some(family), ..EmitOptions::default() })?;
+        let notes = self.heuristics[0].guarantees.iter().map(Guarantee::to_string).collect();
+        let source = self.best().emit_with(&EmitOptions {
+            puzzle: Some(family),
+            notes,
+            ..EmitOptions::default()
+        })?;
         files::write(&folder.join("best.rs"), source)
     }
 

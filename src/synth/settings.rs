@@ -46,6 +46,10 @@ pub struct Settings {
     pub test_size: Option<usize>,
     /// The seconds after which the run returns its best so far.
     pub time: Option<f64>,
+    /// If given, every heuristic returned is 0 at the goals, and is proved to be at most this many
+    /// times the distance. 1 asks for admissible heuristics.
+    #[serde(default)]
+    pub max_factor: Option<f64>,
 }
 
 /// Random instances of one size.
@@ -83,6 +87,7 @@ impl Settings {
             heuristics: 5,
             test_size: None,
             time: None,
+            max_factor: None,
         }
     }
 
@@ -120,6 +125,9 @@ impl Settings {
         }
         if self.time.is_some_and(|seconds| !(seconds > 0.0 && seconds < 1e9)) {
             refuse!("time must be a positive number of seconds");
+        }
+        if self.max_factor.is_some_and(|factor| !(1.0..=1e6).contains(&factor)) {
+            refuse!("max_factor must be between 1, which means admissible, and 1,000,000");
         }
         let mut sizes = self.rungs.iter().map(|rung| rung.size).chain(self.test_size);
         sizes.try_for_each(|size| family.at_size(size).map(drop))

@@ -12,6 +12,7 @@ mod npi_networks;
 mod npi_tasks;
 mod prove;
 mod prove_soundness;
+mod prove_synthesis;
 mod puzzles;
 mod random;
 mod search;

@@ -25,7 +25,7 @@ fn shipped_heuristics_are_admissible_and_consistent() {
         ("topspin", "topspin-gap", &[]),
         ("topspin", "topspin-gap", &["--param", "window=7"]),
         ("burnt-pancake", "burnt-gap", &[]),
-        ("reversals", "breakpoints", &["--size", "30"]),
+        ("reversals", "breakpoints", &[]),
         ("sliding-tile", "manhattan", &["--size", "25"]),
         ("pancake", "gap", &["--size", "2000"]),
     ];

@@ -104,6 +104,8 @@ fn program(random: &mut Random) -> String {
         "s * s",
         "7 - s",
         "s * len",
+        "s + (if state[1] == 1 then 0 else 1)",
+        "min(2, abs(state[len] - state[1])) + s",
     ];
     let sum = format!("sum(map(|a, b, i| {weight} * max(-2, min({body}, 4)), v, {other}, index))");
     format!("let v = {subject}; let s = {sum}; {}", random.pick(&whole))

@@ -39,6 +39,12 @@ pub struct Synth {
     /// Stops after this long, with the best so far.
     #[arg(long, value_name = "SECONDS")]
     time: Option<f64>,
+    /// Returns only heuristics that are proved admissible.
+    #[arg(long, conflicts_with = "max_factor")]
+    admissible: bool,
+    /// Returns only heuristics whose solutions are proved to cost at most F times the optimum.
+    #[arg(long, value_name = "F")]
+    max_factor: Option<f64>,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -121,6 +127,7 @@ impl Synth {
         set(&mut settings.sketch, sketch.transpose()?.map(Some));
         set(&mut settings.seed, self.seed);
         set(&mut settings.time, self.time.map(Some));
+        set(&mut settings.max_factor, self.max_factor.or(self.admissible.then_some(1.0)).map(Some));
         let tuning = &self.tuning;
         set(&mut settings.hole_model, tuning.hole_model);
         set(&mut settings.sampling, tuning.sampling);
@@ -160,6 +167,9 @@ fn print(found: &Synthesis, out: &mut dyn Write) -> std::io::Result<()> {
     let ours = found.heuristics.iter().map(|one| row(one.test, one_line(&one.program)));
     let known = found.known.iter().map(|one| row(one.test, format!("{} (known)", one.name)));
     writeln!(out, "{}", table(["solved", "expanded", "length", "heuristic"], ours.chain(known)))?;
+    for guarantee in &found.heuristics[0].guarantees {
+        writeln!(out, "\nThe best one: {guarantee}")?;
+    }
     if found.stopped == Stop::Time {
         writeln!(out, "\nThe time limit cut the search short.")?;
     }

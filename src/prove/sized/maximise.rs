@@ -85,7 +85,7 @@ pub(super) fn maximise(
     let mut search = Search { supply, tables, buckets: Vec::new(), tokens, left, best, work };
     let bound = search.eliminate_all();
     // One hard move must leave work for the others.
-    let reserve = *search.work - (*search.work / 4).min(ELIMINATION_WORK);
+    let reserve = *search.work - *search.work / 3;
     *search.work -= reserve;
     if bound > floor && !search.extend(variables, bound) {
         search.best.bound = bound;

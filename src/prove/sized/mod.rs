@@ -19,8 +19,15 @@ const TABLE_ROOM: usize = 1_500_000;
 /// The most positions that all moves may change, times the terms that read one.
 const MAX_CHANGED_TERMS: usize = 4_000_000;
 
-/// How many entries of tables one bound on a sum may visit.
-const WORK: usize = 120_000_000;
+/// How many entries of tables the bounds on one program's sums may visit.
+#[derive(Clone, Copy)]
+pub(super) enum Effort {
+    /// For each of many candidates.
+    Slight = 3_000_000,
+    /// For a bound that comes unasked.
+    Moderate = 100_000_000,
+    Full = 600_000_000,
+}
 
 /// Terms stay below this, so that sums of them are far from overflowing.
 const MAX_TERM: i64 = 1 << 36;
@@ -55,11 +62,17 @@ struct Sums<'a> {
     /// The costs that moves have, in rising order.
     costs: Vec<i64>,
     leads: Vec<Lead>,
+    effort: Effort,
+    /// What is left for the bound in hand.
     work: usize,
 }
 
 /// Bounds for a program that is a formula of sums at this size, and where its drops are greatest.
-pub(super) fn decompose(typed: &Typed, puzzle: &Puzzle) -> Option<(Decomposition, Vec<Lead>)> {
+pub(super) fn decompose(
+    typed: &Typed,
+    puzzle: &Puzzle,
+    effort: Effort,
+) -> Option<(Decomposition, Vec<Lead>)> {
     let mut tables = Tables::default();
     let plan = Plan::new(typed, puzzle, &puzzle.domain(), &mut tables, TABLE_ROOM)?;
     let moderate = Interval::new(-MAX_TERM, MAX_TERM);
@@ -69,7 +82,7 @@ pub(super) fn decompose(typed: &Typed, puzzle: &Puzzle) -> Option<(Decomposition
     let costs =
         puzzle.moves.iter().map(|step| step.cost.into()).sorted_unstable().dedup().collect();
     let (entries, leads) = (&tables.entries[..], Vec::new());
-    let mut sums = Sums { plan: &plan, entries, puzzle, costs, leads, work: 0 };
+    let mut sums = Sums { plan: &plan, entries, puzzle, costs, leads, effort, work: 0 };
     let mut steps = vec![format!("{}.", formula(&plan.graph, plan.formula, plan.sums.len()))];
     let parts = (0..plan.sums.len()).map(|number| sums.part(number, &mut steps)).collect();
     let Sums { costs, leads, .. } = sums;
@@ -144,7 +157,7 @@ impl Sums<'_> {
         let differences = plan.differences(terms, self.puzzle, false, MAX_CHANGED_TERMS / 4)?;
         let is_of_places = |term: &Term| plan.shape(term).subject == Subject::Places;
         let of_places = terms.iter().copied().filter(is_of_places).collect_vec();
-        self.work = WORK / plan.sums.len();
+        self.work = self.effort as usize / plan.sums.len();
         let mut bounds = self.place_changes(&of_places, direction);
         for (total, (bound, lead)) in
             bounds.iter_mut().zip(self.token_changes(&differences, direction))

@@ -8,7 +8,7 @@ mod local;
 mod outline;
 mod pairs;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decomposition::{Decomposition, Part, meet, width};
 use super::wording::{formula, part_name, quote, span};
@@ -17,6 +17,7 @@ use crate::graph::{
     Binary, Domain, Fold, Graph, Id, Interval, Level, Node, Ranges, Type, Unary, Value,
 };
 use crate::puzzle::PuzzleFamily;
+use crate::puzzle::language::reads_state;
 use evaluate::{STEPS_IN_ONE, Symbols};
 use outline::{Goals, Outline};
 
@@ -28,10 +29,30 @@ struct Sum<'a> {
     graph: &'a Graph,
     level: Level,
     body: Id,
+    /// A term that is added to the loop, and joins its edge term.
+    addend: Option<Id>,
     len: Interval,
     name: String,
     /// How many steps of its bounds make 1.
     unit: i64,
+}
+
+impl<'a> Sum<'a> {
+    fn new(graph: &'a Graph, id: Id, len: Interval, name: String) -> Option<Self> {
+        let (whole, addend) = match graph[id] {
+            Node::Binary(Binary::Add, [a, b])
+                if !reads_state(graph, a) || !reads_state(graph, b) =>
+            {
+                return None;
+            }
+            Node::Binary(Binary::Add, [a, b]) if matches!(graph[a], Node::Loop(..)) => (a, Some(b)),
+            Node::Binary(Binary::Add, [a, b]) => (b, Some(a)),
+            _ => (id, None),
+        };
+        let Node::Loop(Fold::Sum, level, body) = graph[whole] else { return None };
+        let unit = if graph.type_of(id) == Type::REAL { STEPS_IN_ONE } else { 1 };
+        Some(Self { graph, level, body, addend, len, name, unit })
+    }
 }
 
 /// What one argument shows of a sum. The fields are a [`Part`]'s.
@@ -76,9 +97,12 @@ impl Splitter<'_> {
     /// nodes. What it reads are the parts.
     fn split(&mut self, room: usize) -> Option<Decomposition> {
         let (source, root) = (&self.typed.graph, self.typed.root);
+        let joined: FxHashSet<Id> = self.joined_sums();
         let is_arithmetic = |id: Id| {
             use Node::*;
-            room > 0 && matches!(source[id], Constant(_) | Len | Unary(..) | Binary(..) | If(_))
+            room > 0
+                && !joined.contains(&id)
+                && matches!(source[id], Constant(_) | Len | Unary(..) | Binary(..) | If(_))
         };
         let inner = source.reachable_where(&[root], is_arithmetic);
         if inner.len() > room {
@@ -139,6 +163,19 @@ impl Splitter<'_> {
         Some(decomposition)
     }
 
+    /// The sums over neighbours that have a term on the first or last token added to them. A move
+    /// that changes that term spares another, so the two are better bounded together.
+    fn joined_sums(&mut self) -> FxHashSet<Id> {
+        let graph = &self.typed.graph;
+        let outer =
+            graph.reachable_where(&[self.typed.root], |id| !matches!(graph[id], Node::Loop(..)));
+        let is_joined = |&id: &Id| {
+            let sum = Sum::new(graph, id, self.len, String::new());
+            sum.is_some_and(|sum| sum.over_pairs(&self.outline, &mut self.symbols).is_some())
+        };
+        outer.into_iter().rev().take(MAX_FORMULA_NODES).filter(is_joined).collect()
+    }
+
     /// The best bounds on a part. A `Real` one has bounds only if it is added up exactly.
     fn bounds(&mut self, id: Id, name: String) -> Option<Bounds> {
         let (graph, outline) = (&self.typed.graph, &self.outline);
@@ -149,13 +186,11 @@ impl Splitter<'_> {
             let (drop, is_same_at_goals) = (width(range), outline.goals == Goals::One);
             Bounds { range, at_goals: None, is_same_at_goals, drop, growth: drop, steps }
         });
-        let Node::Loop(Fold::Sum, level, body) = graph[id] else { return by_range };
-        let unit = if is_real { STEPS_IN_ONE } else { 1 };
-        let sum = Sum { graph, level, body, len: self.len, name, unit };
-        let each = self.ranges.of(body);
+        let Some(sum) = Sum::new(graph, id, self.len, name) else { return by_range };
+        let (each, is_plain) = (self.ranges.of(sum.body), !is_real && sum.addend.is_none());
         let arguments = [
             sum.over_pairs(outline, &mut self.symbols),
-            (!is_real).then(|| sum.over_windows(each, outline, &mut self.symbols)).flatten(),
+            is_plain.then(|| sum.over_windows(each, outline, &mut self.symbols)).flatten(),
             by_range,
         ];
         let range = arguments.iter().flatten().map(|bounds| bounds.range).reduce(meet)?;

@@ -8,7 +8,7 @@ use super::algebra::Form;
 use super::evaluate::Symbols;
 use super::outline::{Action, Goals, Outline, Segment};
 use super::{Bounds, Sum};
-use crate::graph::{Binary, Interval, Node};
+use crate::graph::{Binary, Id, Interval, Node};
 use crate::prove::decomposition::width;
 use crate::prove::wording::{counted, span};
 
@@ -17,8 +17,8 @@ struct Pairs {
     /// The range of f.
     pair: Interval,
     edge: Interval,
-    /// Whether the edge term reads the first token, and whether it reads the last.
-    edge_reads: [bool; 2],
+    /// The most that the edge term changes with the first token, and with the last.
+    edge_changes: [i64; 2],
     /// Whether the edge term is f of the last token and the first, which closes a ring.
     is_ring: bool,
     /// The most that f changes when a pair is kept, reversed, flipped, or both.
@@ -35,20 +35,25 @@ struct Body<'a> {
 
 impl Body<'_> {
     /// The term on the positions `left` and `right`, which reads no other token.
-    fn term(&mut self, [left, right]: [Form; 2], a: &Form, b: &Form) -> Option<Form> {
+    fn term(&mut self, root: Id, [left, right]: [Form; 2], a: &Form, b: &Form) -> Option<Form> {
         let tokens =
             |at: &Form| (*at == left).then_some(a).or((*at == right).then_some(b)).cloned();
         let position = if self.looks_back { &right } else { &left }.clone();
-        let Sum { graph, level, body, .. } = *self.sum;
-        self.symbols.evaluate(graph, body, &[(Node::Position(level), position)], &tokens)
+        let Sum { graph, level, .. } = *self.sum;
+        self.symbols.evaluate(graph, root, &[(Node::Position(level), position)], &tokens)
     }
 
     fn pair(&mut self, at: &Form, a: &Form, b: &Form) -> Option<Form> {
-        self.term([at.clone(), at.plus(1)?], a, b)
+        self.term(self.sum.body, [at.clone(), at.plus(1)?], a, b)
     }
 
     fn edge(&mut self, last: &Form, first: &Form) -> Option<Form> {
-        self.term([self.symbols.len.clone(), 1.into()], last, first)
+        let ends = [self.symbols.len.clone(), 1.into()];
+        let own = self.term(self.sum.body, ends.clone(), last, first)?;
+        match self.sum.addend {
+            Some(addend) => own.plus_times(1, &self.term(addend, ends, last, first)?),
+            None => Some(own),
+        }
     }
 
     fn range(&self, form: &Form) -> Option<Interval> {
@@ -72,7 +77,9 @@ impl Body<'_> {
         let (here, there) = (self.symbols.position(1)?, self.symbols.position(1)?);
         let [x, y, z] = [(); 3].map(|()| self.symbols.algebra.unknown(outline.tokens));
         let edge = self.edge(&x, &y)?;
-        let edge_reads = [self.edge(&x, &z)? != edge, self.edge(&z, &y)? != edge];
+        let [first, last] = [self.edge(&x, &z)?, self.edge(&z, &y)?]
+            .map(|other| Some(self.range(&other.minus(&edge)?)?.abs()?.high));
+        let edge_changes = [first?, last?];
         let (mut pairs, mut edges, mut is_ring, mut turned) = (vec![], vec![], true, [0; 4]);
         for [a, b] in self.cases(outline)? {
             let (pair, edge) = (self.pair(&here, &a, &b)?, self.edge(&a, &b)?);
@@ -93,7 +100,7 @@ impl Body<'_> {
         let [pair, edge] = [pairs, edges].map(|ranges| ranges.into_iter().reduce(Interval::union));
         let (pair, edge) = (pair?, edge?);
         let turned = turned.map(|most| most.min(width(pair)));
-        Some(Pairs { pair, edge, edge_reads, is_ring, turned })
+        Some(Pairs { pair, edge, edge_changes, is_ring, turned })
     }
 
     /// The ranges of f and of the edge term at the first goal.
@@ -141,11 +148,11 @@ impl Pairs {
             // The sum is that of a ring, less one pair, plus the edge term.
             return 2 * pair + if self.is_ring { 0 } else { pair + edge };
         }
-        let end = |(at_edge, is_read): (Option<bool>, bool)| {
-            let edge = if is_read { edge } else { 0 };
+        let end = |(at_edge, change): (Option<bool>, i64)| {
+            let edge = edge.min(change);
             at_edge.map_or(pair.max(edge), |at_edge| if at_edge { edge } else { pair })
         };
-        segment.at_edges.into_iter().zip(self.edge_reads).map(end).sum()
+        segment.at_edges.into_iter().zip(self.edge_changes).map(end).sum()
     }
 
     fn symmetry(&self, outline: &Outline) -> Option<&'static str> {

@@ -1,0 +1,43 @@
+//! Synthesis under a bound, held against exact distances.
+
+use neurosketch::{LayerLimits, PuzzleFamily, Rung, Settings, Synthesis, synthesize};
+
+use crate::support::refusal;
+
+fn search(family: &PuzzleFamily, sketch: &str, max_factor: f64, sizes: [usize; 2]) -> Synthesis {
+    let mut settings = Settings::thesis();
+    settings.sketch = Some(sketch.parse().unwrap());
+    settings.rungs = sizes.map(|size| Rung { size, instances: 10, limit: 2000 }).into();
+    (settings.body_size, settings.survivors, settings.heuristics) = (6, 12, 3);
+    (settings.max_factor, settings.test_size) = (Some(max_factor), Some(sizes[1]));
+    synthesize(family, &settings).unwrap()
+}
+
+#[test]
+fn what_is_returned_meets_the_bound_and_is_zero_at_the_goals() {
+    let ring = "sum(map(?, state, neighbor(state, 1)))";
+    for (name, max_factor) in
+        [("pancake", 1.0), ("pancake", 1.5), ("topspin", 1.0), ("topspin", 4.0)]
+    {
+        let family = PuzzleFamily::load(name).unwrap();
+        let puzzle = family.at_size(8).unwrap();
+        let layers = puzzle.layers(LayerLimits::default());
+        for found in search(&family, ring, max_factor, [7, 8]).heuristics {
+            let (compiled, program) = (found.program.compile_for(&puzzle).unwrap(), &found.program);
+            assert!(found.guarantees.iter().any(|proved| proved.factor <= max_factor), "{program}");
+            for layer in layers.iter() {
+                let mut values = layer.states().map(|state| compiled.call(&state).unwrap() as f64);
+                let most = max_factor * layer.distance() as f64;
+                assert!(
+                    values.all(|h| h <= most && (most > 0.0 || h == 0.0)),
+                    "{program} on {name}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_bound_below_one_is_refused() {
+    assert!(refusal(&["synth", "pancake", "--max-factor", "0.5"]).contains("between 1"));
+}
