@@ -1,5 +1,6 @@
 //! Finds short, readable heuristics for permutation puzzles and compiles them to native code.
 
+mod baselines;
 pub mod builder;
 mod check;
 mod emit;
@@ -8,6 +9,7 @@ mod error;
 mod files;
 mod grammar;
 mod graph;
+mod heuristic;
 mod instances;
 mod jit;
 mod learn;
@@ -24,10 +26,13 @@ mod source;
 mod syntax;
 mod synth;
 
+pub use baselines::{BaselineSettings, Encoding, Method, Model, Training, train, train_watched};
 pub use emit::{EmitOptions, Language};
+pub use enumerate::BaseSynthesizer;
 pub use error::{Error, Result};
 pub use grammar::{Census, Grammar};
 pub use graph::Value;
+pub use heuristic::Heuristic;
 pub use instances::Instance;
 pub use jit::{Compiled, Object};
 pub use learn::{

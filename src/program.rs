@@ -5,8 +5,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::baselines::Model;
 use crate::check::{Environment, Typed, check};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::graph::{Domain, Interpreter, Scalar, Value};
 use crate::puzzle::{PuzzleFamily, check_size};
 use crate::shipped::HEURISTICS;
@@ -40,6 +41,12 @@ impl Program {
 
     /// [`load`](Self::load), where the text may be as short as the name of a puzzle's parameter.
     pub fn load_for(word: &str, puzzle: Option<&PuzzleFamily>) -> Result<Self> {
+        if Model::is_named_by(word) {
+            refuse!(
+                "{word} is a trained model, and this needs a program: weights have no formula to \
+                 translate, to fill or to reason about. `solve`, `eval` and `compare` take models"
+            );
+        }
         let inputs = environment(puzzle, Scalar::Int);
         if let Some(source) = HEURISTICS.find(word) {
             return Self::from_source(source?);
@@ -135,7 +142,7 @@ impl Program {
     }
 }
 
-fn environment(puzzle: Option<&PuzzleFamily>, tokens: Scalar) -> Environment {
+pub(crate) fn environment(puzzle: Option<&PuzzleFamily>, tokens: Scalar) -> Environment {
     puzzle.map_or_else(|| Environment::new(tokens), |puzzle| puzzle.environment(tokens))
 }
 

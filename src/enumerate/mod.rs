@@ -27,6 +27,7 @@ mod top_down;
 pub(crate) use bottom_up::BottomUp;
 pub(crate) use probes::Probes;
 pub(crate) use seen::{Seen, key};
+#[cfg(test)]
 pub(crate) use sketches::{sketches, sketches_by};
 pub(crate) use top_down::TopDown;
 
@@ -35,6 +36,27 @@ use crate::error::Result;
 use crate::grammar::{Grammar, Symbol};
 use crate::graph::Value;
 use crate::syntax::Expr;
+
+/// The order in which a grammar's programs are enumerated.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    clap::ValueEnum,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum BaseSynthesizer {
+    /// Builds each size from the distinct programs of smaller sizes.
+    #[default]
+    BottomUp,
+    /// Expands the leftmost nonterminal. It finds as much, far more slowly.
+    TopDown,
+}
 
 /// A base synthesizer.
 pub(crate) trait Enumerator: Sized + Sync {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{BottomUp, Enumerator, Probes};
+use super::{BaseSynthesizer, BottomUp, Enumerator, Probes, TopDown};
 use crate::check::Environment;
 use crate::error::Result;
 use crate::grammar::Grammar;
@@ -21,6 +21,22 @@ pub(crate) fn sketches(
     max_size: usize,
 ) -> Result<Vec<Sketch>> {
     sketches_by::<BottomUp>(grammar, environment, states, max_size)
+}
+
+impl BaseSynthesizer {
+    /// [`sketches`] by this base synthesizer.
+    pub(crate) fn sketches(
+        self,
+        grammar: &Grammar,
+        environment: &Environment,
+        states: &[Vec<Value>],
+        max_size: usize,
+    ) -> Result<Vec<Sketch>> {
+        match self {
+            Self::BottomUp => sketches(grammar, environment, states, max_size),
+            Self::TopDown => sketches_by::<TopDown>(grammar, environment, states, max_size),
+        }
+    }
 }
 
 /// [`sketches`] by any base synthesizer.

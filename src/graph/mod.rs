@@ -39,7 +39,7 @@ impl Id {
 /// How many loops enclose a loop in the source. It names the loop's position.
 pub(crate) type Level = u8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Scalar {
     Int,
     Real,
@@ -47,7 +47,7 @@ pub(crate) enum Scalar {
 }
 
 /// Every vector has `len` elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Type {
     Scalar(Scalar),
     Vector(Scalar),

@@ -5,23 +5,18 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use itertools::Itertools;
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::circuit::Circuit;
-use super::data::{Dataset, Example, front};
+use super::data::Dataset;
 use super::fingerprint::{fingerprint, probes};
-use super::model::{HoleModel, Job, Skip, Trainer};
-use super::ranking::{RankedSketch, Ranking, TrainedSketch, predict};
+use super::model::{HoleModel, Skip};
+use super::ranking::{RankedSketch, Ranking};
+use super::split::{Effort, Split};
 use crate::error::{Result, refuse};
 use crate::graph::{Node, Scalar};
 use crate::sketch::Sketch;
-
-/// One example in this many is held out.
-const HELD_OUT_EVERY: usize = 5;
 
 /// Losses below this share of the labels' variance count as equal. A ratio of two such losses says
 /// more about how long training ran than about the sketches.
@@ -88,17 +83,11 @@ pub(crate) fn rank_sketches(
     settings: &RankSettings,
     progress: impl Fn(RankProgress) + Sync,
 ) -> Result<Ranking> {
-    let trainer = settings.model.trainer()?;
     check(sketches, data, settings)?;
-    let mut examples = data.examples.iter().collect_vec();
-    examples.shuffle(&mut ChaCha8Rng::seed_from_u64(settings.seed));
-    let (held_out, training) = examples.split_at(examples.len() / HELD_OUT_EVERY);
     let mut search = Search {
         sketches,
         settings,
-        trainer,
-        training,
-        held_out,
+        data: Split::new(data, settings.model, settings.seed)?,
         negligible: (NEGLIGIBLE * data.label_variance()).max(1e-9),
         start: Instant::now(),
         progress: &progress,
@@ -119,12 +108,9 @@ pub(crate) fn rank_sketches(
 }
 
 fn check(sketches: &[Sketch], data: &Dataset, settings: &RankSettings) -> Result<()> {
-    let (count, tolerance) = (data.examples.len(), settings.tolerance);
+    let tolerance = settings.tolerance;
     if !(tolerance.is_finite() && tolerance >= 0.0) {
         refuse!("the tolerance must be a number from 0 up, not {tolerance}");
-    }
-    if count < HELD_OUT_EVERY {
-        refuse!("ranking sketches needs at least {HELD_OUT_EVERY} examples, but there are {count}");
     }
     let reads_integers = |sketch: &Sketch| {
         let graph = &sketch.typed.graph;
@@ -142,9 +128,7 @@ fn check(sketches: &[Sketch], data: &Dataset, settings: &RankSettings) -> Result
 struct Search<'a> {
     sketches: &'a [Sketch],
     settings: &'a RankSettings,
-    trainer: Trainer,
-    training: &'a [&'a Example],
-    held_out: &'a [&'a Example],
+    data: Split<'a>,
     negligible: f64,
     start: Instant,
     progress: &'a (dyn Fn(RankProgress) + Sync),
@@ -160,7 +144,7 @@ impl Search<'_> {
     fn screen(&mut self) {
         let total = self.sketches.len();
         let by_size = (0..total).sorted_by_key(|&index| self.sketches[index].size).collect_vec();
-        let probes = probes(self.training);
+        let probes = probes(&self.data.training);
         let mut firsts = FxHashMap::default();
         for some in by_size.chunks(SKETCHES_AT_ONCE) {
             let deadline = self.deadline(0);
@@ -258,26 +242,11 @@ impl Search<'_> {
     }
 
     fn train(&self, index: usize, round: usize) -> std::result::Result<RankedSketch, Skip> {
-        let (sketch, Round { elements, steps, .. }) = (&self.sketches[index], &ROUNDS[round]);
-        let job = Job {
-            sketch: &sketch.typed,
-            examples: sample(self.training, *elements),
-            steps: *steps,
-            seed: self.settings.seed,
-            deadline: self.deadline(round),
-        };
-        job.check_time()?;
-        let holes = (self.trainer)(&job)?;
-        let held_out = sample(self.held_out, *elements);
-        let predictions = predict(&sketch.typed, &*holes, held_out)?;
-        let errors = predictions.iter().zip(held_out).map(|(value, example)| value - example.label);
-        let loss = errors.map(|error| error * error).sum::<f64>() / held_out.len() as f64;
-        if !loss.is_finite() {
-            return Err(Skip::Overflow);
-        }
+        let Round { elements, steps, .. } = ROUNDS[round];
+        let effort = Effort { elements, steps, deadline: self.deadline(round) };
+        let (loss, trained) = self.data.train(&self.sketches[index].typed, effort)?;
         self.any_trained.store(true, Relaxed);
-        let trained = Some(TrainedSketch::new(&sketch.typed, holes));
-        Ok(RankedSketch { index, loss, rounds: round + 1, trained })
+        Ok(RankedSketch { index, loss, rounds: round + 1, trained: Some(trained) })
     }
 
     /// When a round must end. Nothing ends before one sketch is trained.
@@ -316,11 +285,4 @@ impl Search<'_> {
             start = end;
         }
     }
-}
-
-/// The first examples, with about `elements` elements: more if the vectors are so long that this
-/// would be only a few.
-fn sample<'a>(examples: &'a [&'a Example], elements: usize) -> &'a [&'a Example] {
-    let count = front(examples, elements).len().max(4 * elements.isqrt());
-    &examples[..count.min(examples.len())]
 }

@@ -189,7 +189,7 @@ impl LinearForm {
 
 impl Circuit {
     /// Whether the result is linear in the holes' values.
-    pub(super) fn is_linear(&self) -> bool {
+    pub(crate) fn is_linear(&self) -> bool {
         self.hole_factors().is_ok()
     }
 

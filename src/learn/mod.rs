@@ -11,6 +11,7 @@ mod halving;
 mod linear;
 mod model;
 mod ranking;
+mod split;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -18,14 +19,17 @@ mod unroll;
 
 #[cfg(feature = "torch")]
 pub(crate) use {
-    circuit::{Circuit, HoleCall, Step},
-    data::{Example, batches, front, mean_and_variance},
+    circuit::Step,
+    data::{Example, front, mean_and_variance},
     linear::{DistinctInputs, LinearForm},
     model::{Holes, Job},
 };
 
+pub(crate) use circuit::{Circuit, HoleCall};
+pub(crate) use data::batches;
 pub use data::{Dataset, Sampling, TrainingSize};
 pub(crate) use halving::rank_sketches;
 pub use halving::{RankProgress, RankSettings};
 pub use model::{HoleModel, Skip};
 pub use ranking::{RankedSketch, Ranking, TrainedSketch};
+pub(crate) use split::{Effort, Split};

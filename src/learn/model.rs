@@ -3,11 +3,13 @@
 use std::fmt::Debug;
 use std::time::Instant;
 
+use serde::de::DeserializeOwned;
+
 use super::circuit::Circuit;
 use super::data::Example;
 use super::tables::Tables;
 use crate::check::{HoleSite, Typed};
-use crate::error::Result;
+use crate::error::{Result, refuse};
 
 /// What stands in for a hole while sketches are ranked.
 #[derive(
@@ -85,6 +87,9 @@ pub(crate) trait Holes: Debug + Send + Sync {
     where
         Self: Sized;
 
+    /// What [`HoleModel::restore`] takes.
+    fn stored(&self) -> (HoleModel, serde_json::Value);
+
     /// The result of a circuit that calls these holes.
     fn evaluate(&self, circuit: &Circuit) -> Vec<f64>;
 }
@@ -99,6 +104,24 @@ impl HoleModel {
             Self::Networks => Ok(|job| Ok(Box::new(crate::neural::Networks::train(job)?))),
             #[cfg(not(feature = "torch"))]
             Self::Networks => Err(crate::Error::NeedsTorch("Training holes as networks")),
+        }
+    }
+
+    pub(super) fn restore(self, stored: &serde_json::Value) -> Result<Box<dyn Holes>> {
+        fn read<H: Holes + DeserializeOwned + 'static>(
+            stored: &serde_json::Value,
+        ) -> Result<Box<dyn Holes>> {
+            match H::deserialize(stored) {
+                Ok(holes) => Ok(Box::new(holes)),
+                Err(cause) => refuse!("its trained holes are damaged ({cause})"),
+            }
+        }
+        match self {
+            Self::Tables => read::<Tables>(stored),
+            #[cfg(feature = "torch")]
+            Self::Networks => read::<crate::neural::Networks>(stored),
+            #[cfg(not(feature = "torch"))]
+            Self::Networks => Err(crate::Error::NeedsTorch("running holes that are networks")),
         }
     }
 }

@@ -48,6 +48,23 @@ impl TrainedSketch {
         Self { sketch: Arc::new(sketch.clone()), holes: holes.into() }
     }
 
+    /// `sketch` with the holes that [`stored_holes`](Self::stored_holes) gave.
+    pub(crate) fn restore(
+        sketch: &Typed,
+        model: HoleModel,
+        holes: &serde_json::Value,
+    ) -> Result<Self> {
+        Ok(Self::new(sketch, model.restore(holes)?))
+    }
+
+    pub(crate) fn stored_holes(&self) -> (HoleModel, serde_json::Value) {
+        self.holes.stored()
+    }
+
+    pub(crate) fn sketch(&self) -> &Typed {
+        &self.sketch
+    }
+
     /// The sketch's value on each state, unrounded. The states may have any lengths.
     pub fn predict<T: Copy + Into<f64>>(&self, states: &[impl AsRef<[T]>]) -> Result<Vec<f64>> {
         states.iter().try_for_each(|state| check_size(state.as_ref().len()))?;

@@ -7,10 +7,11 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::circuit::{Circuit, runs};
 use super::linear::{DistinctInputs, LinearForm};
-use super::model::{Holes, Job, Skip};
+use super::model::{HoleModel, Holes, Job, Skip};
 
 /// A coordinate with more values than this is cut into this many bins.
 const MAX_BINS: usize = 128;
@@ -21,21 +22,21 @@ const PENALTIES: [f64; 3] = [1.0, 30.0, 100.0];
 /// The solver stops once its residual has shrunk by this factor, in squared norm.
 const CONVERGED: f64 = 1e-10;
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Tables {
     holes: Vec<HoleTables>,
     /// The value in every cell of every table.
     cells: Vec<f64>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct HoleTables {
     coordinates: Vec<Coordinate>,
     tables: Vec<Table>,
 }
 
 /// One part of a hole's input, or the difference of two.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Coordinate {
     plus: usize,
     minus: Option<usize>,
@@ -43,7 +44,7 @@ struct Coordinate {
     edges: Vec<f64>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Table {
     coordinates: Vec<usize>,
     /// The number of each cell that training met, by its key.
@@ -171,6 +172,10 @@ impl Holes for Tables {
         let mut layout = Layout::default();
         let holes = form.inputs.iter().map(|inputs| layout.add_hole(inputs, unit)).collect();
         Ok(Self { holes, cells: layout.solve(&form, job)? })
+    }
+
+    fn stored(&self) -> (HoleModel, serde_json::Value) {
+        (HoleModel::Tables, serde_json::json!(self))
     }
 
     fn evaluate(&self, circuit: &Circuit) -> Vec<f64> {

@@ -7,6 +7,7 @@ mod layers;
 pub(crate) mod npi;
 #[cfg(feature = "torch")]
 mod parameters;
+pub(crate) mod regression;
 mod weights;
 
 #[cfg(feature = "torch")]

@@ -1,7 +1,7 @@
 //! A heuristic compiled for one puzzle: the fastest walker that its plan allows.
 
 use super::Progress;
-use super::children::{Blueprint, Children, Lookups};
+use super::children::{Blueprint, Children, Evaluator, Lookups};
 use super::guards::Guards;
 use super::ida::{Request, Tally};
 use super::steps::Steps;
@@ -64,6 +64,23 @@ impl<'a> Kernel<'a> {
         listing: Option<&mut String>,
     ) -> Result<Self> {
         Self::build(typed, puzzle, &puzzle.domain(), Tables::default(), without, listing)
+    }
+
+    /// A trained model needs no compiling, and has no plan.
+    pub fn for_model(evaluator: Box<dyn Evaluator>, puzzle: &'a Puzzle) -> Result<Self> {
+        let guards = Guards::new(puzzle)?;
+        let operations = guards.share() * puzzle.moves.len() as f64 * evaluator.operations();
+        let strategy =
+            Strategy::Flat(Steps::new(puzzle), Children::Batched(evaluator), Lookups::default());
+        Ok(Self {
+            puzzle,
+            guards,
+            plan: None,
+            strategy,
+            holes: Vec::new(),
+            operations,
+            use_avx2: true,
+        })
     }
 
     /// Compiles a sketch once for all its candidates, if each hole can be read from a table of at

@@ -12,6 +12,7 @@ mod solver;
 mod steps;
 mod walk;
 
+pub(crate) use children::{Evaluator, round_estimate};
 pub use kernel::FastPath;
 pub(crate) use kernel::{Kernel, Searcher};
 pub use outcome::{Outcome, Progress, Solution, Unsolved};

@@ -7,7 +7,8 @@ use super::ida::Tally;
 use super::{FastPath, Kernel, Outcome, Progress, Searcher, Solution, Unsolved};
 use crate::error::Result;
 use crate::graph::Scalar;
-use crate::program::{Program, Rounding};
+use crate::heuristic::Heuristic;
+use crate::program::Rounding;
 use crate::puzzle::Puzzle;
 
 /// IDA* with one heuristic on one puzzle, compiled once for any number of instances.
@@ -26,15 +27,28 @@ pub struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
-    /// Compiles `heuristic` for `puzzle`.
-    pub fn new(puzzle: &'a Puzzle, heuristic: &Program) -> Result<Self> {
+    /// Compiles `heuristic` for `puzzle`. It may be a `&Program`, a `&Model` or a `&Heuristic`.
+    pub fn new(puzzle: &'a Puzzle, heuristic: impl Into<Heuristic>) -> Result<Self> {
         Self::without(puzzle, heuristic, &[])
     }
 
     /// [`new`](Self::new) with some fast paths turned off, to measure or to check them.
-    pub fn without(puzzle: &'a Puzzle, heuristic: &Program, paths: &[FastPath]) -> Result<Self> {
-        let typed = heuristic.typed(Some(&puzzle.family), Scalar::Int, Rounding::Up)?;
-        Ok(Self { kernel: Kernel::new(&typed.at_size(puzzle.size), puzzle, paths, None)? })
+    pub fn without(
+        puzzle: &'a Puzzle,
+        heuristic: impl Into<Heuristic>,
+        paths: &[FastPath],
+    ) -> Result<Self> {
+        let family = Some(&puzzle.family);
+        let kernel = match heuristic.into() {
+            Heuristic::Program(program) => {
+                let typed = program.typed(family, Scalar::Int, Rounding::Up)?;
+                Kernel::new(&typed.at_size(puzzle.size), puzzle, paths, None)?
+            }
+            Heuristic::Model(model) => {
+                Kernel::for_model(model.evaluator(puzzle.goal(), puzzle.tokens(), family)?, puzzle)?
+            }
+        };
+        Ok(Self { kernel })
     }
 
     /// Searches from `start`, for at most `limit` expansions.

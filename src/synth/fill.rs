@@ -12,14 +12,14 @@ use super::leaders::{Candidate, Leaders};
 use super::loss::{SketchLoss, TableLoss, TableScorer};
 use super::monitor::Monitor;
 use crate::check::Environment;
-use crate::enumerate::{BottomUp, Enumerator, Handle, Outputs, Seen};
+use crate::enumerate::{BaseSynthesizer, BottomUp, Enumerator, Handle, Outputs, Seen, TopDown};
 use crate::error::Result;
 use crate::grammar::Grammar;
 use crate::program::Program;
 use crate::sketch::Sketch;
 
 /// How many table look-up candidates one compiled candidate is worth.
-const COMPILING_COST: u64 = 200;
+pub(crate) const COMPILING_COST: u64 = 200;
 /// The cut-off is tightened after this much work at first, and then after ever more.
 const ROUND_WORK: std::ops::Range<u64> = 256..32_768;
 
@@ -27,6 +27,7 @@ pub(crate) struct Job<'a> {
     pub sketch: &'a Sketch,
     pub grammar: &'a Grammar,
     pub environment: &'a Environment,
+    pub enumerator: BaseSynthesizer,
     pub loss: &'a dyn SketchLoss,
     pub monitor: &'a Monitor<'a>,
 }
@@ -52,6 +53,18 @@ impl Job<'_> {
     /// Offers candidates to `leaders`, until the bodies pass `max_size` or the budget is spent.
     /// Returns how many distinct ones were scored.
     pub fn run(&self, max_size: usize, budget: u64, leaders: &mut Leaders) -> Result<u64> {
+        match self.enumerator {
+            BaseSynthesizer::BottomUp => self.run_by::<BottomUp>(max_size, budget, leaders),
+            BaseSynthesizer::TopDown => self.run_by::<TopDown>(max_size, budget, leaders),
+        }
+    }
+
+    fn run_by<E: Enumerator>(
+        &self,
+        max_size: usize,
+        budget: u64,
+        leaders: &mut Leaders,
+    ) -> Result<u64> {
         let Self { sketch, grammar, environment, loss, .. } = *self;
         if sketch.fillers.is_empty() {
             let (program, size) = (sketch.program.clone(), sketch.size);
@@ -74,7 +87,7 @@ impl Job<'_> {
                 loss.typical_states(),
                 loss.ignores_constants(),
             );
-            let bodies = BottomUp::new(grammar, environment, filler, &probes.probes)?;
+            let bodies = E::new(grammar, environment, filler, &probes.probes)?;
             Ok(Hole { bodies, probes, classes: Seen::new(), kept: Vec::new() })
         };
         let holes = sketch.fillers.iter().enumerate().map(hole).collect::<Result<_>>()?;

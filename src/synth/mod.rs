@@ -22,17 +22,18 @@ pub use result::{FoundHeuristic, FoundSketch, KnownHeuristic, Synthesis};
 pub use settings::{Rung, Settings};
 pub use trial::Score;
 
+use crate::baselines::{self, Method};
 use crate::check::Environment;
-use crate::enumerate;
 use crate::error::{Result, refuse};
 use crate::graph::Scalar;
 use crate::learn::{Dataset, RankSettings, rank_sketches};
 use crate::puzzle::PuzzleFamily;
 use crate::sketch::Sketch;
-use expansions::Expansions;
-use leaders::{Candidate, Leaders};
-use loss::SketchLoss;
-use monitor::Monitor;
+pub(crate) use expansions::Expansions;
+pub(crate) use fill::{COMPILING_COST, Job};
+pub(crate) use leaders::{Candidate, Leaders};
+pub(crate) use loss::SketchLoss;
+pub(crate) use monitor::Monitor;
 
 /// Finds heuristics for a puzzle, on rayon's threads.
 ///
@@ -63,17 +64,20 @@ pub fn synthesize_watched(
             let sketch = Sketch::new(own.clone(), &settings.grammar, &environment)?;
             (vec![sketch.clone()], vec![FoundSketch::new(&sketch, None)])
         }
+        None if settings.method != Method::NeuroSketcher => Default::default(),
         None => first_search(family, &environment, settings, &monitor.share(0.3))?,
     };
 
     let fill = |loss: &dyn SketchLoss, filling: &Monitor| {
-        let (mut candidates, mut survivors) = (0, Leaders::new(settings.survivors));
+        let mut survivors = Leaders::new(settings.survivors);
+        let mut candidates = baselines::search(family, settings, loss, &mut survivors, filling)?;
         for (done, sketch) in sketches.iter().enumerate() {
             let monitor = &filling.share(1.0 / (sketches.len() - done) as f64);
-            let job = fill::Job {
+            let job = Job {
                 sketch,
                 grammar: &settings.grammar,
                 environment: &environment,
+                enumerator: settings.enumerator,
                 loss,
                 monitor,
             };
@@ -125,7 +129,7 @@ fn first_search(
     monitor.report("finding distances", 0, 0);
     let data =
         Dataset::from_distances(family, &settings.training, settings.sampling, settings.seed)?;
-    let sketches = enumerate::sketches(
+    let sketches = settings.enumerator.sketches(
         &settings.grammar,
         environment,
         &data.typical_states(),
@@ -133,10 +137,8 @@ fn first_search(
     )?;
     let Settings { hole_model: model, tolerance, seed, .. } = *settings;
     let ranking = RankSettings { model, tolerance, seed, deadline: monitor.deadline() };
-    let ranking = rank_sketches(&sketches, &data, &ranking, |progress| {
-        let stage = format!("training sketches, round {} of {}", progress.round, progress.rounds);
-        monitor.report(&stage, progress.done as u64, progress.total as u64);
-    })?;
+    let ranking =
+        rank_sketches(&sketches, &data, &ranking, |progress| monitor.report_ranking(progress))?;
     if ranking.out_of_time {
         monitor.stop_for(Stop::Time);
     }

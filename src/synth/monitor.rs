@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use crate::learn::RankProgress;
+
 /// How far a run has come.
 #[derive(Clone, Copy, Debug)]
 pub struct Status<'a> {
@@ -67,6 +69,11 @@ impl<'a> Monitor<'a> {
 
     pub fn stop(&self) -> Stop {
         self.stop.get().copied().unwrap_or(Stop::Finished)
+    }
+
+    pub fn report_ranking(&self, progress: RankProgress) {
+        let stage = format!("training sketches, round {} of {}", progress.round, progress.rounds);
+        self.report(&stage, progress.done as u64, progress.total as u64);
     }
 
     pub fn report(&self, stage: &str, done: u64, total: u64) {

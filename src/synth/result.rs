@@ -89,7 +89,7 @@ pub struct KnownHeuristic {
 }
 
 impl FoundSketch {
-    pub(super) fn new(sketch: &Sketch, ranked: Option<&RankedSketch>) -> Self {
+    pub(crate) fn new(sketch: &Sketch, ranked: Option<&RankedSketch>) -> Self {
         let (loss, trained) =
             (ranked.map(|one| one.loss), ranked.and_then(|one| one.trained.clone()));
         Self { program: sketch.program.clone(), size: sketch.size, loss, trained }

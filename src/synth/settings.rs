@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::baselines::{BaselineSettings, Method};
+use crate::enumerate::BaseSynthesizer;
 use crate::error::{Result, refuse};
 use crate::grammar::Grammar;
 use crate::learn::{HoleModel, Sampling, TrainingSize};
@@ -16,6 +18,15 @@ use crate::puzzle::PuzzleFamily;
 pub struct Settings {
     /// Sets the training states, the instances and the networks' first weights.
     pub seed: u64,
+    /// NeuroSketcher, or a baseline.
+    #[serde(default)]
+    pub method: Method,
+    /// What only the baselines read.
+    #[serde(default)]
+    pub baseline: BaselineSettings,
+    /// The base synthesizer of both searches.
+    #[serde(default)]
+    pub enumerator: BaseSynthesizer,
     /// The language to search in.
     pub grammar: Grammar,
     /// A sketch to fill, in place of the first search.
@@ -34,7 +45,7 @@ pub struct Settings {
     pub sketches: usize,
     /// The largest body for a hole.
     pub body_size: usize,
-    /// The most candidates for one sketch. One that must be compiled counts as 200.
+    /// The most candidates for one sketch, or for BUS. One that must be compiled counts as 200.
     pub candidates: u64,
     /// Every candidate is scored on the first rung, and the survivors on each later one.
     pub rungs: Vec<Rung>,
@@ -69,6 +80,9 @@ impl Settings {
     pub fn thesis() -> Self {
         Self {
             seed: 0,
+            method: Method::default(),
+            baseline: BaselineSettings::default(),
+            enumerator: BaseSynthesizer::default(),
             grammar: Grammar::load("thesis").expect("a test loads every shipped grammar"),
             sketch: None,
             hole_model: HoleModel::default(),
@@ -104,7 +118,8 @@ impl Settings {
     }
 
     /// Refuses at once what would otherwise fail after minutes.
-    pub(super) fn check(&self, family: &PuzzleFamily) -> Result<()> {
+    pub(crate) fn check(&self, family: &PuzzleFamily) -> Result<()> {
+        self.check_method()?;
         let least_instances =
             self.rungs.iter().map(|rung| rung.instances.min(rung.limit as usize)).min();
         for (name, count) in [

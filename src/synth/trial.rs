@@ -140,11 +140,19 @@ fn score(test: &Expansions, program: &Program, monitor: &Monitor) -> Option<Scor
         },
     );
     let outcomes: Vec<(u64, Option<u64>)> = outcomes.collect::<Option<_>>()?;
-    let costs: Vec<u64> = outcomes.iter().filter_map(|&(_, cost)| cost).collect();
-    Some(Score {
-        solved: costs.len(),
-        expanded: outcomes.iter().map(|&(expanded, _)| expanded).sum::<u64>() as f64
-            / outcomes.len() as f64,
-        cost: (!costs.is_empty()).then(|| costs.iter().sum::<u64>() as f64 / costs.len() as f64),
-    })
+    Some(Score::of(&outcomes))
+}
+
+impl Score {
+    /// From each instance's expansions, and its solution's cost if it was solved.
+    pub(crate) fn of(outcomes: &[(u64, Option<u64>)]) -> Self {
+        let costs: Vec<u64> = outcomes.iter().filter_map(|&(_, cost)| cost).collect();
+        Self {
+            solved: costs.len(),
+            expanded: outcomes.iter().map(|&(expanded, _)| expanded).sum::<u64>() as f64
+                / outcomes.len() as f64,
+            cost: (!costs.is_empty())
+                .then(|| costs.iter().sum::<u64>() as f64 / costs.len() as f64),
+        }
+    }
 }

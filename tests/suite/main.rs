@@ -1,5 +1,6 @@
 //! The tests that use the crate as its users do, in one binary so that it links once.
 
+mod baselines;
 mod builder;
 mod emit;
 mod grammars;

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::Args;
-use neurosketch::{Error, Program, Result, Value};
+use neurosketch::{Error, Heuristic, Result, Value};
 
 use crate::Outcome;
 use crate::options::{OptionalPuzzle, Raw};
@@ -11,7 +11,7 @@ use crate::options::{OptionalPuzzle, Raw};
 /// Prints a heuristic's value on one state.
 #[derive(Args)]
 pub struct Eval {
-    /// A shipped name, a file or the program's text.
+    /// A shipped name, a program's or a model's file, or the program's text.
     #[arg(allow_hyphen_values = true)]
     heuristic: String,
     /// The numbers, such as "5 2 4 1 3".
@@ -26,9 +26,9 @@ pub struct Eval {
 impl Eval {
     pub fn run(self, out: &mut dyn Write) -> Outcome {
         let puzzle = self.puzzle.load()?;
-        let program = Program::load_for(&self.heuristic, puzzle.as_ref())?;
+        let heuristic = Heuristic::load_for(&self.heuristic, puzzle.as_ref())?;
         let state = numbers(&self.state)?;
-        let value = program.evaluate_on(&state, puzzle.as_ref(), self.raw.rounding())?;
+        let value = heuristic.evaluate_on(&state, puzzle.as_ref(), self.raw.rounding())?;
         Ok(writeln!(out, "{value}")?)
     }
 }

@@ -12,6 +12,7 @@ mod prove;
 mod solve;
 mod synth;
 mod table;
+mod train;
 mod workload;
 
 use std::io::{self, Write};

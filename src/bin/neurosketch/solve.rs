@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use clap::Args;
 use itertools::Itertools;
-use neurosketch::Program;
+use neurosketch::Heuristic;
 use serde::Serialize;
 
 use crate::Outcome;
@@ -20,7 +20,7 @@ const MOVES_IN_TABLE: usize = 12;
 pub struct Solve {
     /// A shipped name or a file.
     puzzle: String,
-    /// A shipped name, a file or the program's text.
+    /// A shipped name, a program's or a model's file, or the program's text.
     #[arg(allow_hyphen_values = true)]
     heuristic: String,
     #[command(flatten)]
@@ -55,7 +55,7 @@ struct Label<'a>(&'a str);
 impl Solve {
     pub fn run(self, out: &mut dyn Write) -> Outcome {
         let family = self.parameters.load(&self.puzzle)?;
-        let heuristic = Program::load_for(&self.heuristic, Some(&family))?;
+        let heuristic = Heuristic::load_for(&self.heuristic, Some(&family))?;
         let workload = self.search.load(&family)?;
         let outcomes = workload.solve(&heuristic)?;
         let records = outcomes.iter().enumerate();

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use neurosketch::{
-    Grammar, HoleModel, Program, PuzzleFamily, Result, Rung, Sampling, Score, Settings, Stop,
-    Synthesis,
+    BaseSynthesizer, Encoding, Grammar, HoleModel, Method, Program, PuzzleFamily, Result, Rung,
+    Sampling, Score, Settings, Stop, Synthesis,
 };
 
 use crate::Outcome;
@@ -27,6 +27,9 @@ pub struct Synth {
     /// Follows a published protocol instead of the default search.
     #[arg(long)]
     protocol: Option<Protocol>,
+    /// How heuristics are found. [default: neurosketcher]
+    #[arg(long)]
+    method: Option<Method>,
     /// The grammar to search in: a shipped name or a file.
     #[arg(long, value_name = "FILE")]
     grammar: Option<String>,
@@ -63,6 +66,21 @@ struct Tuning {
     /// What stands in for a hole while sketches are ranked. [default: networks, with torch]
     #[arg(long, value_name = "MODEL")]
     hole_model: Option<HoleModel>,
+    /// The base synthesizer of both searches. [default: bottom-up]
+    #[arg(long)]
+    enumerator: Option<BaseSynthesizer>,
+    /// The inputs of an LSTM or a feed-forward network. [default: integer]
+    #[arg(long)]
+    encoding: Option<Encoding>,
+    /// How often such a network sees each training state. [default: 20]
+    #[arg(long, value_name = "N")]
+    epochs: Option<usize>,
+    /// How many partial programs near-astar trains. [default: 400]
+    #[arg(long, value_name = "N")]
+    relaxations: Option<usize>,
+    /// The most candidates for a sketch, or for bus. One that must be compiled counts as 200.
+    #[arg(long, value_name = "N")]
+    candidates: Option<u64>,
     /// Which states holes are trained on.
     #[arg(long)]
     sampling: Option<Sampling>,
@@ -94,7 +112,11 @@ impl Synth {
         // A folder that cannot be made should not cost a whole run.
         std::fs::create_dir_all(&self.out)
             .map_err(|cause| neurosketch::Error::File { path: self.out.clone(), cause })?;
+        if settings.method.gives_model() {
+            return crate::train::run(&family, &settings, &pool, &self.out, out);
+        }
         if settings.sketch.is_none()
+            && settings.method == Method::NeuroSketcher
             && !cfg!(feature = "torch")
             && settings.hole_model == HoleModel::Tables
         {
@@ -130,6 +152,12 @@ impl Synth {
         set(&mut settings.max_factor, self.max_factor.or(self.admissible.then_some(1.0)).map(Some));
         let tuning = &self.tuning;
         set(&mut settings.hole_model, tuning.hole_model);
+        set(&mut settings.method, self.method);
+        set(&mut settings.enumerator, tuning.enumerator);
+        set(&mut settings.baseline.encoding, tuning.encoding);
+        set(&mut settings.baseline.epochs, tuning.epochs);
+        set(&mut settings.baseline.relaxations, tuning.relaxations);
+        set(&mut settings.candidates, tuning.candidates);
         set(&mut settings.sampling, tuning.sampling);
         set(&mut settings.sketch_size, tuning.sketch_size);
         set(&mut settings.tolerance, tuning.tolerance);
@@ -147,7 +175,9 @@ fn print(found: &Synthesis, out: &mut dyn Write) -> std::io::Result<()> {
         let loss = sketch.loss.map_or("-".to_owned(), |loss| format!("{loss:.3}"));
         [loss, sketch.size.to_string(), one_line(&sketch.program)]
     });
-    writeln!(out, "{}\n", table(["MSE", "size", "sketch"], sketches))?;
+    if !found.sketches.is_empty() {
+        writeln!(out, "{}\n", table(["MSE", "size", "sketch"], sketches))?;
+    }
 
     let Rung { size, instances, limit } = found.test;
     writeln!(

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use clap::{ArgGroup, Args, value_parser};
 use itertools::Itertools;
 use neurosketch::{
-    Drawing, Error, FastPath, Instance, Outcome, Program, Puzzle, PuzzleFamily, Result, Solver,
+    Drawing, Error, FastPath, Heuristic, Instance, Outcome, Puzzle, PuzzleFamily, Result, Solver,
 };
 use rayon::prelude::*;
 
@@ -105,7 +105,7 @@ impl Workload {
     }
 
     /// Each instance's outcome, in the order of the input. A long run reports to standard error.
-    pub fn solve(&self, heuristic: &Program) -> Result<Vec<Outcome>> {
+    pub fn solve(&self, heuristic: &Heuristic) -> Result<Vec<Outcome>> {
         // A heuristic that is refused at one size is refused before any search.
         let solvers = self
             .puzzles

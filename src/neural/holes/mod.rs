@@ -9,7 +9,7 @@ use tch::{Kind, Tensor};
 
 use super::Weights;
 use super::parameters::{Parameters, tensor, values};
-use crate::learn::{Circuit, Holes, Job, LinearForm, Skip};
+use crate::learn::{Circuit, HoleModel, Holes, Job, LinearForm, Skip};
 use descent::{descend_on_all, descend_on_batches};
 use network::Network;
 use scales::Shape;
@@ -20,7 +20,7 @@ const INPUTS_PER_STEP: usize = 40;
 const MAX_INPUTS: usize = 4096;
 
 /// Trained networks, as plain data that threads can share.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Networks {
     shapes: Vec<Shape>,
     weights: Weights,
@@ -41,6 +41,10 @@ impl Holes for Networks {
             Err(reason) => return Err(reason),
         }
         Ok(Self { shapes, weights: parameters.weights() })
+    }
+
+    fn stored(&self) -> (HoleModel, serde_json::Value) {
+        (HoleModel::Networks, serde_json::json!(self))
     }
 
     fn evaluate(&self, circuit: &Circuit) -> Vec<f64> {

@@ -2,6 +2,7 @@
 //! with numbers near 1 whatever the data's units.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::graph::{Scalar, Type};
 use crate::learn::{Circuit, Example, Job, Skip, front, mean_and_variance};
@@ -9,7 +10,7 @@ use crate::learn::{Circuit, Example, Job, Skip, front, mean_and_variance};
 /// Scales are measured on about this many elements.
 const SAMPLE_ELEMENTS: usize = 1024;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Scale {
     pub centre: f64,
     pub spread: f64,
@@ -25,7 +26,7 @@ impl Scale {
 }
 
 /// A part of a hole's input, or the difference of two.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Contrast {
     pub plus: usize,
     pub minus: Option<usize>,
@@ -33,7 +34,7 @@ pub(super) struct Contrast {
 }
 
 /// All that a hole's network is built from, but its weights.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Shape {
     /// An input is the arguments, then `len`.
     pub width: usize,

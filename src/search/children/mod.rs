@@ -1,5 +1,6 @@
-//! The ways to compute the heuristic on all of a state's children with Cranelift's code.
+//! The ways to compute the heuristic on all of a state's children: Cranelift's code, or a model.
 
+mod batched;
 mod looped;
 mod places;
 mod unrolled;
@@ -11,6 +12,8 @@ use crate::graph::Domain;
 use crate::jit::{Job, StateRoutine};
 use crate::plan::{Difference, Plan, Tables};
 use crate::puzzle::Puzzle;
+use batched::Batch;
+pub(crate) use batched::{Evaluator, round_estimate};
 use looped::Looped;
 pub(super) use places::PlaceRows;
 
@@ -25,6 +28,8 @@ pub(super) enum Children {
     Looped(Box<Looped>),
     /// Each child is made and evaluated in full.
     Rescored(StateRoutine),
+    /// The children are made, and a trained model takes them all at once.
+    Batched(Box<dyn Evaluator>),
 }
 
 /// What the compiled code reads besides the state. Each candidate for a sketch has its own.
@@ -52,6 +57,7 @@ pub(super) struct ChildScratch {
     words: Vec<i64>,
     narrow_words: Vec<i32>,
     child: Vec<i16>,
+    batch: Option<Batch>,
 }
 
 impl Children {
@@ -115,12 +121,17 @@ impl Children {
         let (words, narrow_words) = match self {
             Self::Unrolled(routine) | Self::Rescored(routine) => (routine.scratch_words, 0),
             Self::Looped(looped) => (looped.scratch_words(), looped.places.scratch_words()),
+            Self::Batched(_) => (0, 0),
         };
         ChildScratch {
             values: vec![0; puzzle.moves.len() + 1],
             words: vec![0; words],
             narrow_words: vec![0; narrow_words],
             child: vec![0; puzzle.size],
+            batch: match self {
+                Self::Batched(evaluator) => Some(Batch::new(&**evaluator)),
+                _ => None,
+            },
         }
     }
 
@@ -144,7 +155,7 @@ impl Children {
         lookups: &Lookups,
         scratch: &mut ChildScratch,
     ) {
-        let ChildScratch { values, words, narrow_words, child } = scratch;
+        let ChildScratch { values, words, narrow_words, child, batch } = scratch;
         // SAFETY: the caller vouches for the state and the tables, and a move keeps the tokens.
         unsafe {
             match self {
@@ -154,6 +165,10 @@ impl Children {
                     steps.apply(step as usize, state, child);
                     routine.run(child, &lookups.tables, &mut values[step as usize..], words);
                 }),
+                Self::Batched(_) => {
+                    let batch = batch.as_mut().expect("the scratch was made for a model");
+                    batch.score(state, wanted, steps, child, values)
+                }
             }
         }
     }
@@ -169,6 +184,9 @@ impl Children {
         lookups: &Lookups,
         scratch: &mut ChildScratch,
     ) -> i64 {
+        if let Some(batch) = &mut scratch.batch {
+            return batch.value(state);
+        }
         let own = scratch.values.len() - 1;
         // SAFETY: the caller vouches for the state and the tables.
         unsafe {

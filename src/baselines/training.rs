@@ -1,0 +1,272 @@
+//! The methods that give a model: the two networks, and NEAR as the thesis uses it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{Encoding, Method, Model};
+use crate::error::{Error, Result, refuse};
+use crate::files;
+use crate::graph::Scalar;
+use crate::learn::{Dataset, RankSettings, rank_sketches};
+use crate::neural::regression::{self, Architecture, Reader, Schedule};
+use crate::puzzle::PuzzleFamily;
+use crate::search::{Outcome, Solver};
+use crate::sketch::Sketch;
+use crate::synth::{Expansions, FoundSketch, Monitor, Rung, Score, Settings, Status, Stop};
+
+/// The version of a training's `result.json`.
+const FORMAT: u32 = 1;
+const REPORTED_SKETCHES: usize = 20;
+/// The most weights in a network's first layer.
+const MAX_WEIGHTS: usize = 20_000_000;
+/// A model's trial is small, since each expansion costs a thousand of a program's.
+const TEST_INSTANCES: usize = 50;
+/// A stream of instances that no rung has.
+const TEST_STREAM: u64 = 1 << 17;
+
+/// The result of [`train`]. All but the model is also `result.json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Training {
+    /// The version of this format.
+    pub format: u32,
+    /// The puzzle's name.
+    pub puzzle: String,
+    /// The parameters that were set on it.
+    pub parameters: BTreeMap<String, i64>,
+    /// The settings of the run.
+    pub settings: Settings,
+    /// Why it ended.
+    pub stopped: Stop,
+    /// The heuristic.
+    #[serde(skip)]
+    pub model: Model,
+    /// [`Model::loss`].
+    pub loss: f64,
+    /// For NEAR, the best sketches, in rising order of loss.
+    pub sketches: Vec<FoundSketch>,
+    /// The instances that the model was finally tried on.
+    pub test: Rung,
+    /// How it did on them, unless time ran out.
+    pub score: Option<Score>,
+}
+
+/// Trains a model by `settings.method`, which must be one that [gives a model](Method::gives_model).
+///
+/// ```no_run
+/// use neurosketch::{Method, PuzzleFamily, Settings, Solver, train};
+///
+/// let pancake = PuzzleFamily::load("pancake")?;
+/// let mut settings = Settings::thesis();
+/// settings.method = Method::Lstm;
+/// settings.baseline.epochs = 2;
+/// let model = train(&pancake, &settings)?.model;
+/// let outcome = Solver::new(&pancake.at_size(5)?, &model)?.solve(&[5, 2, 4, 1, 3], Some(4000))?;
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
+pub fn train(family: &PuzzleFamily, settings: &Settings) -> Result<Training> {
+    train_watched(family, settings, &|_| {})
+}
+
+/// [`train`], which tells `watch` how far it has come, from any thread.
+pub fn train_watched(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    watch: &(dyn Fn(Status) + Sync),
+) -> Result<Training> {
+    check(family, settings)?;
+    let monitor = Monitor::new(settings.time, watch);
+    let fixed_size = settings.model_size();
+    if let (Some(own), Some(test)) = (fixed_size, settings.test_size)
+        && own != test
+    {
+        refuse!(
+            "this network is trained for states of {own} tokens, and cannot be tested on {test}"
+        );
+    }
+    monitor.report("finding distances", 0, 0);
+    let sizes = &settings.training[..fixed_size.map_or(settings.training.len(), |_| 1)];
+    let data = Dataset::from_distances(family, sizes, settings.sampling, settings.seed)?;
+    let (model, sketches) = fit(family, &data, settings, &monitor.share(0.8))?;
+
+    let last = *settings.rungs.last().expect("the settings were checked");
+    let size = fixed_size.or(settings.test_size).unwrap_or(last.size);
+    let test = Rung { size, instances: last.instances.min(TEST_INSTANCES), ..last };
+    monitor.report(&format!("testing on size {size}"), 0, 0);
+    let score =
+        score(&model, &Expansions::new(family, test, settings.seed, TEST_STREAM)?, &monitor)?;
+    Ok(Training {
+        format: FORMAT,
+        puzzle: family.name().to_owned(),
+        parameters: family.settings().map(|(name, value)| (name.to_owned(), value)).collect(),
+        settings: settings.clone(),
+        stopped: monitor.stop(),
+        loss: model.loss(),
+        model,
+        sketches,
+        test,
+        score,
+    })
+}
+
+impl Training {
+    /// Writes `best.model` and `result.json` into `folder`.
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        self.model.save(folder.join("best.model"))?;
+        let json = serde_json::to_string_pretty(self)
+            .map_err(|cause| Error::Invalid(cause.to_string()))?;
+        files::write(&folder.join("result.json"), json + "\n")
+    }
+}
+
+impl Model {
+    /// [`train`] on data that is at hand, and with no trial, for runs that share their data. A
+    /// network for one size takes only the states of the first size in `settings.training`.
+    pub fn train_on(family: &PuzzleFamily, data: &Dataset, settings: &Settings) -> Result<Self> {
+        check(family, settings)?;
+        Ok(fit(family, data, settings, &Monitor::new(settings.time, &|_| {}))?.0)
+    }
+}
+
+impl Settings {
+    /// The one size that the model will run on, if it has one.
+    fn model_size(&self) -> Option<usize> {
+        let is_fixed =
+            self.method == Method::FeedForward || self.baseline.encoding == Encoding::OneHot;
+        self.training.first().filter(|_| is_fixed).map(|training| training.size)
+    }
+}
+
+fn check(family: &PuzzleFamily, settings: &Settings) -> Result<()> {
+    settings.check(family)?;
+    if !settings.method.gives_model() {
+        refuse!("{} gives programs and no model: call `synthesize`", settings.method);
+    }
+    if settings.training.is_empty() {
+        refuse!("a model needs at least one size to train on");
+    }
+    Ok(())
+}
+
+fn fit(
+    family: &PuzzleFamily,
+    data: &Dataset,
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<(Model, Vec<FoundSketch>)> {
+    match settings.method {
+        Method::Near => near(family, data, settings, monitor),
+        _ => Ok((network(family, data, settings, monitor)?, Vec::new())),
+    }
+}
+
+fn network(
+    family: &PuzzleFamily,
+    data: &Dataset,
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<Model> {
+    let (own, size) = (settings.baseline, settings.model_size());
+    let mut data = data.clone();
+    data.examples.retain(|example| size.is_none_or(|size| example.state.len() == size));
+    if data.examples.is_empty() {
+        refuse!("there are no states of the network's size to train on");
+    }
+    let puzzle = family.at_size(settings.training[0].size)?;
+    let range = Some([puzzle.tokens().low as i16, puzzle.tokens().high as i16]);
+    let architecture = Architecture {
+        reader: match settings.method {
+            Method::Lstm => Reader::Lstm { units: own.recurrent_units },
+            _ => Reader::Flat { size: puzzle.size },
+        },
+        one_hot: range.filter(|_| own.encoding == Encoding::OneHot),
+        hidden_units: own.hidden_units,
+    };
+    let [least, greatest] = architecture.one_hot.unwrap_or([i16::MIN, i16::MAX]).map(f64::from);
+    let is_token = |token: &f64| token.fract() == 0.0 && (least..=greatest).contains(token);
+    if !data.rows().all(|(state, _)| state.iter().all(is_token)) {
+        refuse!("the training data holds numbers that are no tokens of {}", family.name());
+    }
+    if architecture.head_widths()[0] * own.hidden_units > MAX_WEIGHTS {
+        refuse!("the network's first layer would pass the limit of 20 million weights");
+    }
+    let schedule = Schedule {
+        epochs: own.epochs,
+        batch: own.batch,
+        learning_rate: own.learning_rate,
+        seed: settings.seed,
+    };
+    let (weights, loss) = regression::train(architecture, &data, &schedule, |done, total| {
+        monitor.report("training the network", done as u64, total as u64);
+        !monitor.is_late()
+    })?;
+    Ok(Model::network(architecture, weights, size, loss))
+}
+
+/// NeuroSketcher's first search alone. Of the `settings.heuristics` sketches of least loss, the one
+/// that does best in IDA* on the last rung wins, as in the thesis's section 5.1.4.
+fn near(
+    family: &PuzzleFamily,
+    data: &Dataset,
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<(Model, Vec<FoundSketch>)> {
+    let (grammar, environment) = (&settings.grammar, family.environment(Scalar::Int));
+    let sketches = match &settings.sketch {
+        Some(own) => vec![Sketch::new(own.clone(), grammar, &environment)?],
+        None => {
+            let states = data.typical_states();
+            settings.enumerator.sketches(grammar, &environment, &states, settings.sketch_size)?
+        }
+    };
+    let (model, deadline) = (settings.hole_model, monitor.share(0.7).deadline());
+    let ranking = RankSettings { model, tolerance: 0.0, seed: settings.seed, deadline };
+    let ranking =
+        rank_sketches(&sketches, data, &ranking, |progress| monitor.report_ranking(progress))?;
+    if ranking.out_of_time {
+        monitor.stop_for(Stop::Time);
+    }
+    let head = ranking.ranked.iter().take(REPORTED_SKETCHES);
+    let found = head.map(|one| FoundSketch::new(&sketches[one.index], Some(one))).collect_vec();
+    let model = |one: &FoundSketch| {
+        Some(Model::neurosymbolic(&one.program, one.trained.as_ref()?, one.loss?))
+    };
+    let models = found.iter().filter_map(model).take(settings.heuristics).collect_vec();
+    let Some(mut winner) = models.first() else {
+        let reason = ranking.skipped.first().map(|(_, reason)| format!(": {reason}"));
+        refuse!("no sketch can be trained{}", reason.unwrap_or_default());
+    };
+    if models.len() > 1 {
+        let last = settings.rungs.len() - 1;
+        let instances = Expansions::new(family, settings.rungs[last], settings.seed, last as u64)?;
+        let mut best: Option<Score> = None;
+        for (done, model) in (0..).zip(&models) {
+            let stage = format!("ranking on size {}", instances.puzzle.size);
+            monitor.report(&stage, done, models.len() as u64);
+            let Ok(Some(score)) = score(model, &instances, monitor) else { continue };
+            if best.is_none_or(|best| (best.solved, score.expanded) < (score.solved, best.expanded))
+            {
+                (best, winner) = (Some(score), model);
+            }
+        }
+    }
+    Ok((winner.clone(), found))
+}
+
+/// Nothing if time runs out.
+fn score(model: &Model, instances: &Expansions, monitor: &Monitor) -> Result<Option<Score>> {
+    let solver = Solver::new(&instances.puzzle, model)?;
+    let mut outcomes: Vec<Outcome> = Vec::new();
+    let at_once = monitor.deadline().map_or(usize::MAX, |_| rayon::current_num_threads());
+    for starts in instances.starts.chunks(at_once) {
+        if monitor.is_late() {
+            return Ok(None);
+        }
+        outcomes.extend(solver.solve_all(starts, Some(instances.limit))?);
+    }
+    let counts = |one: &Outcome| (one.expanded, one.solution.as_ref().ok().map(|path| path.cost));
+    Ok(Some(Score::of(&outcomes.iter().map(counts).collect_vec())))
+}
