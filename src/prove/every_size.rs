@@ -179,6 +179,8 @@ impl<'a> EverySize<'a> {
         let puzzle = typical
             .filter(|&&size| size <= 2 * LAST_DENSE_PROBE)
             .and_then(|&size| self.family.at_size(size).ok());
+        // With conditions, telling whether a state is solvable may take a long search.
+        let puzzle = puzzle.filter(|puzzle| !puzzle.has_conditions());
         let typical = puzzle
             .and_then(|puzzle| OneSize::new(self.program, self.typed, puzzle, Effort::Slight).ok());
         let found = self.small.iter().chain(&typical).filter_map(OneSize::steepest);

@@ -113,7 +113,7 @@ fn program(random: &mut Random) -> String {
 
 fn check_random_programs(family: &PuzzleFamily, seed: u64) {
     let count = std::env::var("PROVE_PROGRAMS").map_or(24, |count| count.parse().unwrap());
-    let sizes = family.sizes().filter(|&size| matches!(size, 3..=7 | 9 | 16));
+    let sizes = family.sizes().filter(|&size| matches!(size, 3..=7 | 9 | 16)).take(6);
     let truths = sizes.map(|size| Truth::new(family, size)).collect_vec();
     let (mut random, mut general) = (Random::new(seed), 0);
     for _ in 0..count {

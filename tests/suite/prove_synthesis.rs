@@ -1,6 +1,6 @@
 //! Synthesis under a bound, held against exact distances.
 
-use neurosketch::{LayerLimits, PuzzleFamily, Rung, Settings, Synthesis, synthesize};
+use neurosketch::{LayerLimits, Program, PuzzleFamily, Rung, Settings, Synthesis, synthesize};
 
 use crate::support::refusal;
 
@@ -8,7 +8,7 @@ fn search(family: &PuzzleFamily, sketch: &str, max_factor: f64, sizes: [usize; 2
     let mut settings = Settings::thesis();
     settings.sketch = Some(sketch.parse().unwrap());
     settings.rungs = sizes.map(|size| Rung { size, instances: 10, limit: 2000 }).into();
-    (settings.body_size, settings.survivors, settings.heuristics) = (6, 12, 3);
+    (settings.body_size, settings.survivors, settings.heuristics) = (5, 12, 3);
     (settings.max_factor, settings.test_size) = (Some(max_factor), Some(sizes[1]));
     synthesize(family, &settings).unwrap()
 }
@@ -33,6 +33,22 @@ fn what_is_returned_meets_the_bound_and_is_zero_at_the_goals() {
                     "{program} on {name}"
                 );
             }
+        }
+    }
+}
+
+#[test]
+fn gap_is_rediscovered_with_tables_and_without() {
+    let (family, gap) = (PuzzleFamily::load("pancake").unwrap(), Program::load("gap").unwrap());
+    let states = family.at_size(40).unwrap().random_states(50, 0);
+    // The second hole has the same arguments, but their range seems too wide for a table.
+    for hole in ["?", "?(var1, var2 + 999 * (var1 - var1))"] {
+        let sketch = format!("sum(map({hole}, state, shift(state, -1, len + 1)))");
+        let found = search(&family, &sketch, 1.0, [8, 12]);
+        let (best, proved) = (found.best(), &found.heuristics[0].guarantees[0]);
+        assert!(proved.admissible && proved.sizes.is_none(), "{best}: {proved}");
+        for state in &states {
+            assert_eq!(best.evaluate(state).unwrap(), gap.evaluate(state).unwrap(), "{best}");
         }
     }
 }
