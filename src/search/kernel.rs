@@ -1,11 +1,11 @@
 //! A heuristic compiled for one puzzle: the fastest walker that its plan allows.
 
-use super::Progress;
 use super::children::{Blueprint, Children, Evaluator, Lookups};
 use super::guards::Guards;
 use super::ida::{Request, Tally};
 use super::steps::Steps;
 use super::walk::{Engine, Flat, Instructions, MAX_MAGNITUDE, PackedPlan, Portable, WidePlan};
+use super::{Beam, Progress};
 use crate::check::Typed;
 use crate::error::{Result, refuse};
 use crate::graph::{Domain, Interval, Layout, Node, Ranges, Scalar, Type};
@@ -46,6 +46,8 @@ pub(crate) struct Kernel<'a> {
     pub holes: Vec<Layout>,
     /// A model of the operations in one expansion.
     pub operations: f64,
+    /// The search to run, if not IDA*.
+    pub(super) beam: Option<Beam>,
     use_avx2: bool,
 }
 
@@ -79,6 +81,7 @@ impl<'a> Kernel<'a> {
             strategy,
             holes: Vec::new(),
             operations,
+            beam: None,
             use_avx2: true,
         })
     }
@@ -167,8 +170,15 @@ impl<'a> Kernel<'a> {
             strategy,
             holes,
             operations,
+            beam: None,
             use_avx2: may(FastPath::Avx2),
         })
+    }
+
+    /// The same kernel, for beam search.
+    pub fn with_beam(self, beam: Beam) -> Result<Self> {
+        beam.check(self.puzzle)?;
+        Ok(Self { beam: Some(beam), ..self })
     }
 
     /// What one thread needs to search.
@@ -193,7 +203,7 @@ pub(crate) struct Searcher<'a> {
 impl Searcher<'_> {
     /// Searches from an arrangement of the puzzle's tokens.
     pub fn search(&mut self, start: &[i16], limit: u64) -> Tally {
-        self.engine.search(Request { start, limit, interval: u64::MAX, watch: &mut |_| {} })
+        self.run(Request { start, limit, interval: u64::MAX, watch: &mut |_| {} })
     }
 
     /// `search`, with a call to `watch` every so often.
@@ -204,7 +214,14 @@ impl Searcher<'_> {
         watch: &mut dyn FnMut(Progress),
     ) -> Tally {
         let interval = (WATCH_OPERATIONS / (self.kernel.operations + 50.0)).ceil() as u64;
-        self.engine.search(Request { start, limit, interval, watch })
+        self.run(Request { start, limit, interval, watch })
+    }
+
+    fn run(&mut self, request: Request) -> Tally {
+        match self.kernel.beam {
+            Some(beam) => self.engine.beam_search(beam, request),
+            None => self.engine.search(request),
+        }
     }
 
     /// The moves to the node at which the last search ended.

@@ -1,8 +1,10 @@
 //! Searching a puzzle with a compiled heuristic.
 //!
 //! `kernel` picks the fastest way to score a node's children that the heuristic's plan allows, a
-//! walker in `walk` keeps the nodes in the form that this way needs, and `ida` drives any walker.
+//! walker in `walk` keeps the nodes in the form that this way needs, and `ida` or `beam`
+//! drives any walker.
 
+mod beam;
 mod children;
 mod guards;
 mod ida;
@@ -12,6 +14,7 @@ mod solver;
 mod steps;
 mod walk;
 
+pub use beam::Beam;
 pub(crate) use children::{Evaluator, round_estimate};
 pub use kernel::FastPath;
 pub(crate) use kernel::{Kernel, Searcher};

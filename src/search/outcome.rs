@@ -30,8 +30,10 @@ pub enum Unsolved {
     Limit,
     /// No goal can be reached.
     Unsolvable,
-    /// Its path outgrew 1 GiB.
+    /// IDA*'s path outgrew 1 GiB, or a beam filled its history and got no closer.
     Memory,
+    /// A beam had no new children. A wider one may have.
+    DeadEnd,
 }
 
 impl fmt::Display for Unsolved {
@@ -40,6 +42,7 @@ impl fmt::Display for Unsolved {
             Self::Limit => "limit",
             Self::Unsolvable => "unsolvable",
             Self::Memory => "memory",
+            Self::DeadEnd => "dead end",
         })
     }
 }
@@ -47,7 +50,7 @@ impl fmt::Display for Unsolved {
 /// Where a running search stands.
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
-    /// The bound on f in this iteration.
+    /// The bound on f in this iteration, or the least f in a beam's layer.
     pub bound: i64,
     /// The expansions so far.
     pub expanded: u64,

@@ -4,14 +4,14 @@ use rayon::prelude::*;
 
 use super::guards::GuardScratch;
 use super::ida::Tally;
-use super::{FastPath, Kernel, Outcome, Progress, Searcher, Solution, Unsolved};
+use super::{Beam, FastPath, Kernel, Outcome, Progress, Searcher, Solution, Unsolved};
 use crate::error::Result;
 use crate::graph::Scalar;
 use crate::heuristic::Heuristic;
 use crate::program::Rounding;
 use crate::puzzle::Puzzle;
 
-/// IDA* with one heuristic on one puzzle, compiled once for any number of instances.
+/// IDA* or beam search with one heuristic on one puzzle, compiled once for any number of instances.
 ///
 /// ```
 /// use neurosketch::{Program, PuzzleFamily, Solver};
@@ -49,6 +49,22 @@ impl<'a> Solver<'a> {
             }
         };
         Ok(Self { kernel })
+    }
+
+    /// Searches with a beam instead of IDA*. That solves far larger puzzles, but promises neither
+    /// the cheapest solution nor one at all.
+    ///
+    /// ```
+    /// use neurosketch::{Beam, Program, PuzzleFamily, Solver};
+    ///
+    /// let pancake = PuzzleFamily::load("pancake")?.at_size(100)?;
+    /// let solver = Solver::new(&pancake, &Program::load("gap")?)?.with_beam(Beam::new(100))?;
+    /// let outcome = solver.solve(&pancake.random_states(1, 0)[0], None)?;
+    /// assert!(outcome.solution.unwrap().cost < 130);
+    /// # Ok::<(), neurosketch::Error>(())
+    /// ```
+    pub fn with_beam(self, beam: Beam) -> Result<Self> {
+        Ok(Self { kernel: self.kernel.with_beam(beam)? })
     }
 
     /// Searches from `start`, for at most `limit` expansions.
@@ -108,7 +124,8 @@ impl<'a> Solver<'a> {
             cost: puzzle.cost_of(path),
             moves: path.iter().map(|&step| step as usize).collect(),
         });
-        Ok(Outcome { solution, expanded, generated: children - self.unseen_siblings(start, path) })
+        let unseen = if self.kernel.beam.is_some() { 0 } else { self.unseen_siblings(start, path) };
+        Ok(Outcome { solution, expanded, generated: children - unseen })
     }
 
     /// Kernels score all of a node's children at once, but the plain algorithm has not yet looked at

@@ -1,6 +1,7 @@
 //! The tests that use the crate as its users do, in one binary so that it links once.
 
 mod baselines;
+mod beam;
 mod builder;
 mod emit;
 mod grammars;

@@ -12,7 +12,7 @@ pub fn puzzle(name: &str, size: usize) -> Puzzle {
     PuzzleFamily::load(name).unwrap().at_size(size).unwrap()
 }
 
-const CONFIGURATIONS: [&[FastPath]; 6] = [
+pub const CONFIGURATIONS: [&[FastPath]; 6] = [
     &[],
     &[Avx512],
     &[Avx512, Avx2, Packing],

@@ -1,7 +1,7 @@
 //! Options that several commands share.
 
-use clap::Args;
-use neurosketch::{PuzzleFamily, Result, Rounding};
+use clap::{Args, ValueEnum};
+use neurosketch::{Beam, PuzzleFamily, Result, Rounding};
 
 #[derive(Args)]
 pub struct Parameters {
@@ -55,6 +55,36 @@ pub struct Raw {
 impl Raw {
     pub fn rounding(&self) -> Rounding {
         if self.raw { Rounding::Raw } else { Rounding::Up }
+    }
+}
+
+#[derive(Args)]
+pub struct Algorithm {
+    /// The search that the heuristic guides. [default: ida]
+    #[arg(long)]
+    search: Option<Search>,
+    /// The most states in each layer of a beam. A wider one is slower and finds shorter solutions.
+    /// [default: 30000 to solve, 100 to synthesize]
+    #[arg(long, value_name = "W")]
+    width: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Search {
+    /// IDA*, which finds a cheapest solution if the heuristic is admissible.
+    Ida,
+    /// Beam search, for puzzles that are too large for that.
+    Beam,
+}
+
+impl Algorithm {
+    /// The beam to search with, if any.
+    pub fn beam(&self, default_width: usize) -> Result<Option<Beam>> {
+        match (self.search, self.width) {
+            (Some(Search::Beam), width) => Ok(Some(Beam::new(width.unwrap_or(default_width)))),
+            (_, None) => Ok(None),
+            _ => Err(neurosketch::Error::Invalid("--width needs --search beam".to_owned())),
+        }
     }
 }
 

@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use clap::{ArgGroup, Args, value_parser};
 use itertools::Itertools;
 use neurosketch::{
-    Drawing, Error, FastPath, Heuristic, Instance, Outcome, Puzzle, PuzzleFamily, Result, Solver,
+    Beam, Drawing, Error, FastPath, Heuristic, Instance, Outcome, Puzzle, PuzzleFamily, Result,
+    Solver,
 };
 use rayon::prelude::*;
 
-use crate::options::Threads;
+use crate::options::{Algorithm, Threads};
 
 /// The most tokens that `--random` may draw in all.
 const MAX_RANDOM_TOKENS: usize = 100_000_000;
@@ -37,6 +38,8 @@ pub struct SearchOptions {
     /// The same seed draws the same instances.
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    algorithm: Algorithm,
     /// Gives up on an instance after this many expansions.
     #[arg(long, value_name = "E")]
     pub limit: Option<u64>,
@@ -52,6 +55,7 @@ pub struct Workload {
     pub instances: Vec<Instance>,
     /// In rising order of size, each with the indices of its instances.
     puzzles: Vec<(Puzzle, Vec<usize>)>,
+    beam: Option<Beam>,
     limit: Option<u64>,
     without: Vec<FastPath>,
     pool: rayon::ThreadPool,
@@ -59,6 +63,7 @@ pub struct Workload {
 
 impl SearchOptions {
     pub fn load(&self, family: &PuzzleFamily) -> Result<Workload> {
+        let beam = self.algorithm.beam(Beam::DEFAULT_WIDTH)?;
         let (instances, puzzles) = match &self.instances {
             Some(path) => {
                 let instances = Instance::read_all(path, family, self.size)?;
@@ -75,7 +80,7 @@ impl SearchOptions {
             }
         };
         let (limit, without) = (self.limit, self.without.clone());
-        Ok(Workload { instances, puzzles, limit, without, pool: self.threads.pool()? })
+        Ok(Workload { instances, puzzles, beam, limit, without, pool: self.threads.pool()? })
     }
 
     fn draw(&self, puzzle: &Puzzle) -> Result<Vec<Instance>> {
@@ -107,10 +112,10 @@ impl Workload {
     /// Each instance's outcome, in the order of the input. A long run reports to standard error.
     pub fn solve(&self, heuristic: &Heuristic) -> Result<Vec<Outcome>> {
         // A heuristic that is refused at one size is refused before any search.
-        let solvers = self
-            .puzzles
-            .iter()
-            .map(|(puzzle, _)| Solver::without(puzzle, heuristic, &self.without));
+        let solvers = self.puzzles.iter().map(|(puzzle, _)| {
+            let solver = Solver::without(puzzle, heuristic, &self.without)?;
+            self.beam.into_iter().try_fold(solver, Solver::with_beam)
+        });
         let solvers: Vec<Solver> = solvers.try_collect()?;
         let watch = Watch::new(self.instances.len());
         let by_size = solvers.par_iter().zip(&self.puzzles).map(|(solver, (_, indices))| {

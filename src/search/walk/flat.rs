@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{MAX_MAGNITUDE, Overshoot, Walker};
+use super::{LayerWalker, MAX_MAGNITUDE, Overshoot, Walker};
 use crate::graph::Interval;
 use crate::puzzle::Puzzle;
 use crate::search::children::{ChildScratch, Children, Lookups};
@@ -58,6 +58,19 @@ impl<'a> Flat<'a> {
             picks: Vec::new(),
             words_per_level: puzzle.moves.len().div_ceil(64).max(1),
         }
+    }
+
+    /// The move of the next picked child.
+    #[inline(always)]
+    fn take_step(&self, parent: &mut FlatNode) -> u32 {
+        while parent.bits == 0 {
+            parent.word += 1;
+            parent.bits = self.picks[parent.level * self.words_per_level + parent.word as usize];
+        }
+        let step = 64 * parent.word + parent.bits.trailing_zeros();
+        parent.bits &= parent.bits - 1;
+        parent.remaining -= 1;
+        step
     }
 }
 
@@ -132,13 +145,7 @@ impl Walker for Flat<'_> {
 
     #[inline(always)]
     fn take_child(&mut self, parent: &mut FlatNode) -> (u32, i64, FlatNode) {
-        while parent.bits == 0 {
-            parent.word += 1;
-            parent.bits = self.picks[parent.level * self.words_per_level + parent.word as usize];
-        }
-        let step = 64 * parent.word + parent.bits.trailing_zeros();
-        parent.bits &= parent.bits - 1;
-        parent.remaining -= 1;
+        let step = self.take_step(parent);
         let size = self.puzzle.size;
         let (state, child) = self.states[parent.level * size..][..2 * size].split_at_mut(size);
         self.steps.apply(step as usize, state, child);
@@ -159,5 +166,50 @@ impl Walker for Flat<'_> {
     fn reserve(&mut self, levels: usize) {
         self.states.resize(levels * self.puzzle.size, 0);
         self.picks.resize(levels * self.words_per_level, 0);
+    }
+}
+
+impl LayerWalker for Flat<'_> {
+    type Cell = i16;
+
+    #[inline(always)]
+    fn cells(&self) -> usize {
+        self.puzzle.size
+    }
+
+    fn write_root(&mut self, state: &[i16], root: &mut [i16]) -> (i64, i32) {
+        self.reserve(1);
+        root.copy_from_slice(state);
+        (self.start(state).1, 0)
+    }
+
+    #[inline(always)]
+    fn is_goal_state(&self, state: &[i16], _: i32) -> bool {
+        self.puzzle.goals.contains(state)
+    }
+
+    #[inline(always)]
+    fn score_children(
+        &mut self,
+        state: &[i16],
+        _: i32,
+        last: Option<u32>,
+        room: i64,
+        mut offer: impl FnMut(u32, i64, i32),
+    ) -> u64 {
+        self.states.copy_from_slice(state);
+        let mut node = FlatNode { level: 0, word: 0, bits: 0, remaining: 0 };
+        let looked_at = self.expand(&mut node, last, room, &mut { Overshoot::IGNORED });
+        while Self::has_child(&node) {
+            let step = self.take_step(&mut node) as usize;
+            offer(step as u32, self.steps.costs[step] + self.scratch.values[step], 0);
+        }
+        looked_at
+    }
+
+    #[inline(always)]
+    fn write_child(&self, parent: &[i16], step: u32, child: &mut [i16]) -> i64 {
+        self.steps.apply(step as usize, parent, child);
+        self.steps.costs[step as usize]
     }
 }

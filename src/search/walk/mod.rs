@@ -1,4 +1,4 @@
-//! The forms that a node takes during a depth-first search. All give the same search.
+//! The forms that a node takes during a search. All give the same search.
 
 mod flat;
 mod packed;
@@ -15,6 +15,7 @@ pub(super) use packed::PackedPlan;
 pub(super) use wide::Instructions;
 pub(super) use wide_plan::WidePlan;
 
+use super::beam::{self, Beam, Layers};
 use super::ida::{Request, Tally, Trail, search};
 
 /// No heuristic that is searched with is larger than this, so sums of a few cannot overflow.
@@ -61,12 +62,43 @@ pub(super) trait Walker: Send {
     }
 }
 
+/// A walker whose states can also be kept side by side, as the layers of a beam need.
+///
+/// A `sum` is whatever the walker would not like to compute again for a state.
+pub(super) trait LayerWalker: Walker {
+    type Cell: bytemuck::Pod + Send;
+
+    /// How many cells a state takes. Equal states have equal cells.
+    fn cells(&self) -> usize;
+
+    /// Returns the root's heuristic and sum.
+    fn write_root(&mut self, state: &[i16], root: &mut [Self::Cell]) -> (i64, i32);
+
+    fn is_goal_state(&self, state: &[Self::Cell], sum: i32) -> bool;
+
+    /// `expand`, which makes no child, but gives `offer` each picked one's move, the move's cost
+    /// plus the heuristic, and its sum.
+    fn score_children(
+        &mut self,
+        state: &[Self::Cell],
+        sum: i32,
+        last: Option<u32>,
+        room: i64,
+        offer: impl FnMut(u32, i64, i32),
+    ) -> u64;
+
+    /// Returns the move's cost.
+    fn write_child(&self, parent: &[Self::Cell], step: u32, child: &mut [Self::Cell]) -> i64;
+}
+
 /// The least amount by which a child's f has passed the bound, less one.
 #[derive(Clone, Copy)]
 pub(super) struct Overshoot(u64);
 
 impl Overshoot {
     pub const NONE: Self = Self(4 * MAX_MAGNITUDE as u64);
+    /// Nothing is news to this one, so no time goes to noting it.
+    const IGNORED: Self = Self(0);
 
     /// Notes a child's f less the bound. Unless that is positive it wraps around and has no effect.
     #[inline(always)]
@@ -89,6 +121,8 @@ impl Overshoot {
 pub(super) trait Engine: Send {
     fn search(&mut self, request: Request) -> Tally;
 
+    fn beam_search(&mut self, beam: Beam, request: Request) -> Tally;
+
     /// The moves to the last node of the last search, and then some stale ones.
     fn path(&self) -> &[u32];
 
@@ -100,20 +134,21 @@ pub(super) trait Engine: Send {
 }
 
 /// The engine of a walker that needs no particular instructions, though it gains from newer ones.
-pub(super) struct Portable<W: Walker> {
+pub(super) struct Portable<W: LayerWalker> {
     walker: W,
     trail: Trail<W::Node>,
+    layers: Option<Layers<W::Cell>>,
     #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     use_avx2: bool,
 }
 
-impl<W: Walker> Portable<W> {
+impl<W: LayerWalker> Portable<W> {
     pub fn new(walker: W, use_avx2: bool) -> Self {
-        Self { walker, trail: Trail::default(), use_avx2 }
+        Self { walker, trail: Trail::default(), layers: None, use_avx2 }
     }
 }
 
-impl<W: Walker> Engine for Portable<W> {
+impl<W: LayerWalker> Engine for Portable<W> {
     fn search(&mut self, request: Request) -> Tally {
         #[cfg(target_arch = "x86_64")]
         if self.use_avx2 && x86::has_avx2() {
@@ -121,6 +156,17 @@ impl<W: Walker> Engine for Portable<W> {
             return unsafe { x86::search_with_avx2(&mut self.walker, &mut self.trail, request) };
         }
         search(&mut self.walker, &mut self.trail, request)
+    }
+
+    fn beam_search(&mut self, beam: Beam, request: Request) -> Tally {
+        let (walker, layers) = (&mut self.walker, self.layers.get_or_insert_default());
+        let path = &mut self.trail.path;
+        #[cfg(target_arch = "x86_64")]
+        if self.use_avx2 && x86::has_avx2() {
+            // SAFETY: the instructions were just detected.
+            return unsafe { x86::beam_with_avx2(walker, layers, path, beam, request) };
+        }
+        beam::search(walker, layers, path, beam, request)
     }
 
     fn path(&self) -> &[u32] {

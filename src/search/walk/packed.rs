@@ -4,7 +4,7 @@
 use num_traits::{AsPrimitive, PrimInt};
 
 use super::rising::Rising;
-use super::{Engine, Overshoot, Portable, Walker};
+use super::{Engine, LayerWalker, Overshoot, Portable, Walker};
 use crate::plan::{Plan, Tables};
 use crate::puzzle::{Move, Puzzle};
 use crate::search::guards::Pivot;
@@ -124,6 +124,8 @@ struct Packed<'a, Board> {
     plan: &'a PackedPlan<'a>,
     token_mask: usize,
     pivot: Board,
+    /// What to try at the root of a beam.
+    root_menu: &'a Menu,
 }
 
 #[derive(Clone, Copy)]
@@ -137,7 +139,7 @@ struct PackedNode<'a, Board> {
 impl<'a, Board: PrimInt + Send + From<u8> + AsPrimitive<usize>> Packed<'a, Board> {
     fn new(plan: &'a PackedPlan) -> Self {
         let pivot = ((plan.pivot.token - plan.least_token) as u8).into();
-        Self { plan, token_mask: (1 << plan.width) - 1, pivot }
+        Self { plan, token_mask: (1 << plan.width) - 1, pivot, root_menu: &plan.menus[0] }
     }
 
     #[inline(always)]
@@ -219,5 +221,57 @@ impl<'a, Board: PrimInt + Send + From<u8> + AsPrimitive<usize>> Walker for Packe
         let board = parent.board ^ flip << choice.pivot.into() ^ flip << choice.other.into();
         let menu = &self.plan.menus[choice.step as usize];
         (choice.step, 1, PackedNode { board, menu, sum: self.sum_after(parent, at), picks: 0 })
+    }
+}
+
+impl<Board> LayerWalker for Packed<'_, Board>
+where
+    Board: PrimInt + Send + From<u8> + AsPrimitive<usize> + bytemuck::Pod,
+{
+    type Cell = Board;
+
+    #[inline(always)]
+    fn cells(&self) -> usize {
+        1
+    }
+
+    fn write_root(&mut self, state: &[i16], root: &mut [Board]) -> (i64, i32) {
+        let (node, value) = self.start(state);
+        (root[0], self.root_menu) = (node.board, node.menu);
+        (value, node.sum)
+    }
+
+    #[inline(always)]
+    fn is_goal_state(&self, state: &[Board], sum: i32) -> bool {
+        self.is_goal(&PackedNode { board: state[0], menu: self.root_menu, sum, picks: 0 })
+    }
+
+    #[inline(always)]
+    fn score_children(
+        &mut self,
+        state: &[Board],
+        sum: i32,
+        last: Option<u32>,
+        room: i64,
+        mut offer: impl FnMut(u32, i64, i32),
+    ) -> u64 {
+        let menu = last.map_or(self.root_menu, |step| &self.plan.menus[step as usize]);
+        let mut node = PackedNode { board: state[0], menu, sum, picks: 0 };
+        let looked_at = self.expand(&mut node, last, room, &mut { Overshoot::IGNORED });
+        while Self::has_child(&node) {
+            let (step, cost, child) = self.take_child(&mut node);
+            offer(step, cost + self.plan.rising.value(child.sum), child.sum);
+        }
+        looked_at
+    }
+
+    #[inline(always)]
+    fn write_child(&self, parent: &[Board], step: u32, child: &mut [Board]) -> i64 {
+        let swap = self.plan.puzzle.moves[step as usize].changes[0];
+        let [a, b] = [swap.to, swap.from].map(|at| self.plan.width * usize::from(at));
+        let flip: Board =
+            ((self.token(parent[0], a as u8) ^ self.token(parent[0], b as u8)) as u8).into();
+        child[0] = parent[0] ^ flip << a ^ flip << b;
+        1
     }
 }

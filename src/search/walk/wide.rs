@@ -3,7 +3,7 @@
 use num_traits::PrimInt;
 
 use super::wide_plan::{MAX_LANES, Slot, WidePlan};
-use super::{Overshoot, Walker};
+use super::{LayerWalker, Overshoot, Walker};
 
 /// The vector instructions that a wide walker can be built on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +57,22 @@ pub(super) struct WideNode<R, Bits, const K: usize> {
     changes: [R; K],
     picks: Bits,
     sum: i32,
+}
+
+impl<R: Register, Bits: PrimInt, const K: usize> WideNode<R, Bits, K> {
+    #[inline(always)]
+    fn new(state: &[R], sum: i32) -> Self {
+        let state = std::array::from_fn(|at| state[at]);
+        Self { state, changes: state, picks: Bits::zero(), sum }
+    }
+
+    /// The move of the next picked child.
+    #[inline(always)]
+    fn take_step(&mut self) -> u32 {
+        let step = self.picks.trailing_zeros();
+        self.picks = self.picks & (self.picks - Bits::one());
+        step
+    }
 }
 
 fn registers<R: Register, const K: usize>(bytes: &[u8]) -> [R; K] {
@@ -204,13 +220,63 @@ impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Walker
 
     #[inline(always)]
     fn take_child(&mut self, parent: &mut Self::Node) -> (u32, i64, Self::Node) {
-        let step = parent.picks.trailing_zeros();
-        parent.picks = parent.picks & (parent.picks - Bits::one());
+        let step = parent.take_step();
         let mut state = self.sources[step as usize];
         for register in &mut state {
             *register = register.select(&parent.state);
         }
         let sum = parent.sum + i32::from(lane(&{ parent.changes }, step as usize) as i8);
         (step, 1, WideNode { state, changes: state, picks: Bits::zero(), sum })
+    }
+}
+
+impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> LayerWalker
+    for Wide<'_, R, Bits, K, T>
+{
+    type Cell = R;
+
+    #[inline(always)]
+    fn cells(&self) -> usize {
+        K
+    }
+
+    fn write_root(&mut self, state: &[i16], root: &mut [R]) -> (i64, i32) {
+        let (node, value) = self.start(state);
+        root.copy_from_slice(&node.state);
+        (value, node.sum)
+    }
+
+    #[inline(always)]
+    fn is_goal_state(&self, state: &[R], sum: i32) -> bool {
+        self.is_goal(&WideNode::new(state, sum))
+    }
+
+    #[inline(always)]
+    fn score_children(
+        &mut self,
+        state: &[R],
+        sum: i32,
+        last: Option<u32>,
+        room: i64,
+        mut offer: impl FnMut(u32, i64, i32),
+    ) -> u64 {
+        let mut node = WideNode::new(state, sum);
+        let looked_at = self.expand(&mut node, last, room, &mut { Overshoot::IGNORED });
+        let changes = node.changes;
+        while Self::has_child(&node) {
+            let step = node.take_step();
+            let sum = sum + i32::from(lane(&changes, step as usize) as i8);
+            offer(step, 1 + self.plan.rising.value(sum), sum);
+        }
+        looked_at
+    }
+
+    #[inline(always)]
+    fn write_child(&self, parent: &[R], step: u32, child: &mut [R]) -> i64 {
+        let parent: [R; K] = std::array::from_fn(|at| parent[at]);
+        for (register, sources) in child.iter_mut().zip(&self.sources[step as usize]) {
+            *register = sources.select(&parent);
+        }
+        1
     }
 }

@@ -5,7 +5,8 @@ use std::arch::x86_64::*;
 use num_traits::PrimInt;
 
 use super::wide::{Instructions, Register, Wide, WideNode};
-use super::{Engine, Walker, WidePlan};
+use super::{Engine, LayerWalker, Walker, WidePlan};
+use crate::search::beam::{self, Beam, Layers};
 use crate::search::ida::{Request, Tally, Trail, search};
 
 pub(super) fn has_avx2() -> bool {
@@ -31,6 +32,28 @@ fn search_with_avx512<W: Walker>(
     request: Request,
 ) -> Tally {
     search(walker, trail, request)
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+pub(super) fn beam_with_avx2<W: LayerWalker>(
+    walker: &mut W,
+    layers: &mut Layers<W::Cell>,
+    path: &mut Vec<u32>,
+    beam: Beam,
+    request: Request,
+) -> Tally {
+    beam::search(walker, layers, path, beam, request)
+}
+
+#[target_feature(enable = "avx512bw,avx512vbmi,bmi1,bmi2,popcnt")]
+fn beam_with_avx512<W: LayerWalker>(
+    walker: &mut W,
+    layers: &mut Layers<W::Cell>,
+    path: &mut Vec<u32>,
+    beam: Beam,
+    request: Request,
+) -> Tally {
+    beam::search(walker, layers, path, beam, request)
 }
 
 impl Instructions {
@@ -60,6 +83,7 @@ impl Instructions {
 struct WideEngine<'a, R, Bits, const K: usize, const T: usize> {
     walker: Wide<'a, R, Bits, K, T>,
     trail: Trail<WideNode<R, Bits, K>>,
+    layers: Option<Layers<R>>,
 }
 
 /// # Safety
@@ -71,6 +95,7 @@ unsafe fn boxed<'a, R: Register, Bits: PrimInt + Send + 'a, const K: usize, cons
     Box::new(WideEngine::<R, Bits, K, T> {
         walker: unsafe { Wide::new(plan) },
         trail: Trail::default(),
+        layers: None,
     })
 }
 
@@ -83,6 +108,17 @@ impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Engine
             match R::LANES {
                 64 => search_with_avx512(&mut self.walker, &mut self.trail, request),
                 _ => search_with_avx2(&mut self.walker, &mut self.trail, request),
+            }
+        }
+    }
+
+    fn beam_search(&mut self, beam: Beam, request: Request) -> Tally {
+        let (walker, layers) = (&mut self.walker, self.layers.get_or_insert_default());
+        // SAFETY: an engine is built only after its instructions were detected.
+        unsafe {
+            match R::LANES {
+                64 => beam_with_avx512(walker, layers, &mut self.trail.path, beam, request),
+                _ => beam_with_avx2(walker, layers, &mut self.trail.path, beam, request),
             }
         }
     }
