@@ -59,6 +59,12 @@ impl PuzzleFamily {
         &self.name
     }
 
+    /// Its name with the parameters that were set, such as `topspin (window = 3)`.
+    pub(crate) fn title(&self) -> String {
+        let settings = self.settings().map(|(name, value)| format!(" ({name} = {value})"));
+        format!("{}{}", self.name, settings.format(""))
+    }
+
     /// The text that defines it.
     pub fn text(&self) -> &str {
         &self.rules.source.text

@@ -95,7 +95,7 @@ impl HoleProbes {
 }
 
 /// What a hole is called with on `states`, when every hole gives small arbitrary values.
-fn arguments_met(sketch: &Typed, hole: usize, states: &[Vec<Value>]) -> Vec<Row> {
+pub(super) fn arguments_met(sketch: &Typed, hole: usize, states: &[Vec<Value>]) -> Vec<Row> {
     let graph = &sketch.graph;
     let met = RefCell::new((Vec::new(), 0_i64));
     let mut interpreter = Interpreter::new(graph, &[sketch.root]);

@@ -11,6 +11,7 @@ mod ladder;
 mod leaders;
 mod loss;
 mod monitor;
+mod report;
 mod result;
 mod settings;
 mod strength;

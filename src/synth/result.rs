@@ -102,7 +102,8 @@ impl Synthesis {
         &self.heuristics[0].program
     }
 
-    /// Writes `result.json`, `best.heur` and `best.rs` into `folder`. `family` is the run's puzzle.
+    /// Writes `result.json`, `best.heur`, `best.rs` and the [`report`](Self::report) into `folder`.
+    /// `family` is the run's puzzle.
     pub fn save(&self, family: &PuzzleFamily, folder: &Path) -> Result<()> {
         let json = serde_json::to_string_pretty(self)
             .map_err(|cause| Error::Invalid(cause.to_string()))?;
@@ -114,7 +115,8 @@ impl Synthesis {
             notes,
             ..EmitOptions::default()
         })?;
-        files::write(&folder.join("best.rs"), source)
+        files::write(&folder.join("best.rs"), source)?;
+        self.report(family).save(folder)
     }
 
     /// Reads the `result.json` in `folder`.

@@ -17,6 +17,7 @@ mod prove_soundness;
 mod prove_synthesis;
 mod puzzles;
 mod random;
+mod reports;
 mod search;
 mod solvability;
 mod support;

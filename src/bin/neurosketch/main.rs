@@ -1,5 +1,6 @@
 //! The command line: the only part of the crate that prints. Each command has a file.
 
+mod compare;
 mod compile;
 mod emit;
 mod eval;
@@ -33,6 +34,7 @@ enum Command {
     Synth(synth::Synth),
     Eval(eval::Eval),
     Solve(solve::Solve),
+    Compare(compare::Compare),
     Grammar(grammar::Grammar),
     Emit(emit::Emit),
     Compile(compile::Compile),
@@ -60,6 +62,7 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
         Command::Synth(synth) => synth.run(out),
         Command::Eval(eval) => eval.run(out),
         Command::Solve(solve) => solve.run(out),
+        Command::Compare(compare) => compare.run(out),
         Command::Grammar(grammar) => grammar.run(out),
         Command::Emit(emit) => emit.run(out),
         Command::Compile(compile) => compile.run(out),
@@ -70,7 +73,7 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::parse_from(compare::shield_programs(std::env::args_os().collect())).command;
     let mut out = io::BufWriter::new(io::stdout());
     let outcome = run(command, &mut out);
     match outcome.and(out.flush().map_err(Failure::from)) {

@@ -1,6 +1,9 @@
 //! Options that several commands share.
 
+use std::path::Path;
+
 use clap::{Args, ValueEnum};
+use itertools::Itertools;
 use neurosketch::{Beam, PuzzleFamily, Result, Rounding};
 
 #[derive(Args)]
@@ -103,4 +106,24 @@ impl Threads {
             .build();
         pool.map_err(|cause| neurosketch::Error::Invalid(format!("cannot start threads: {cause}")))
     }
+}
+
+/// Makes the folder of `--out` ahead of time, so that one which cannot be made costs no whole run.
+pub fn make_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path)
+        .map_err(|cause| neurosketch::Error::File { path: path.to_owned(), cause })
+}
+
+/// This run's command, as it would be typed into a shell.
+pub fn command_line() -> String {
+    let quoted = std::env::args_os().skip(1).map(|argument| {
+        let word = argument.to_string_lossy();
+        let is_plain = |letter: char| letter.is_alphanumeric() || "-_./,=:+".contains(letter);
+        if !word.is_empty() && word.chars().all(is_plain) {
+            word.into_owned()
+        } else {
+            format!("'{}'", word.replace('\'', r"'\''"))
+        }
+    });
+    format!("neurosketch {}", quoted.format(" "))
 }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use clap::Args;
 use itertools::Itertools;
 use neurosketch::Heuristic;
+use neurosketch::report::spreadsheet_text;
 use serde::Serialize;
 
 use crate::Outcome;
@@ -127,24 +128,19 @@ fn write_csv<'a>(records: impl Iterator<Item = Record<'a>>, out: &mut dyn Write)
     ])?;
     for record in records {
         table.write_record([
-            as_text(record.id.clone()),
+            spreadsheet_text(&record.id),
             record.state.len().to_string(),
             record.solved.to_string(),
             record.cost.iter().join(""),
             record.expanded.to_string(),
             record.generated.to_string(),
             record.reason.iter().join(""),
-            as_text(record.labels().join(" ")),
+            spreadsheet_text(&record.labels().join(" ")),
             format!("{:?}", record.state),
         ])?;
     }
     table.flush()?;
     out.write_all(table.get_ref())
-}
-
-/// Keeps a spreadsheet from running a user's id or label as a formula.
-fn as_text(cell: String) -> String {
-    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
 }
 
 fn write_table(records: &[Record], out: &mut dyn Write) -> io::Result<()> {

@@ -10,7 +10,7 @@ use neurosketch::{
 };
 
 use crate::Outcome;
-use crate::options::{Parameters, Threads};
+use crate::options::{Parameters, Threads, make_folder};
 use crate::progress::StageBar;
 use crate::table::table;
 
@@ -21,7 +21,7 @@ pub struct Synth {
     puzzle: String,
     #[command(flatten)]
     parameters: Parameters,
-    /// The folder for best.heur, best.rs and result.json.
+    /// The folder for best.heur, best.rs, result.json and report.html.
     #[arg(long, value_name = "DIR", default_value = "neurosketch-out")]
     out: PathBuf,
     /// Follows a published protocol instead of the default search.
@@ -109,9 +109,7 @@ impl Synth {
         let family = self.parameters.load(&self.puzzle)?;
         let settings = self.settings(&family)?;
         let pool = self.threads.pool()?;
-        // A folder that cannot be made should not cost a whole run.
-        std::fs::create_dir_all(&self.out)
-            .map_err(|cause| neurosketch::Error::File { path: self.out.clone(), cause })?;
+        make_folder(&self.out)?;
         if settings.method.gives_model() {
             return crate::train::run(&family, &settings, &pool, &self.out, out);
         }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use clap::{ArgGroup, Args, value_parser};
 use itertools::Itertools;
+use neurosketch::experiments::Stopwatch;
 use neurosketch::{
     Beam, Drawing, Error, FastPath, Heuristic, Instance, Outcome, Puzzle, PuzzleFamily, Result,
     Solver,
@@ -32,9 +33,10 @@ pub struct SearchOptions {
     #[arg(long, value_name = "COUNT", group = "source")]
     #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
     random: Option<u32>,
-    /// The number of tokens. A file of instances and a puzzle of one size need none.
-    #[arg(long, value_name = "N")]
-    size: Option<usize>,
+    /// The number of tokens; with --random, also several, as in 10,20,30. A file of instances and
+    /// a puzzle of one size need none.
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    size: Vec<usize>,
     /// The same seed draws the same instances.
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -66,17 +68,24 @@ impl SearchOptions {
         let beam = self.algorithm.beam(Beam::DEFAULT_WIDTH)?;
         let (instances, puzzles) = match &self.instances {
             Some(path) => {
-                let instances = Instance::read_all(path, family, self.size)?;
+                let size = self.size.iter().copied().at_most_one().map_err(|_| {
+                    Error::Invalid("a file's instances have their own sizes: omit --size".into())
+                })?;
+                let instances = Instance::read_all(path, family, size)?;
                 let by_size =
                     (0..instances.len()).into_group_map_by(|&at| instances[at].state.len());
                 let sized = |(size, indices)| family.at_size(size).map(|puzzle| (puzzle, indices));
                 (instances, by_size.into_iter().sorted().map(sized).try_collect()?)
             }
             None => {
-                let puzzle = family.at_optional_size(self.size)?;
-                let instances = self.draw(&puzzle)?;
-                let indices = (0..instances.len()).collect();
-                (instances, vec![(puzzle, indices)])
+                let sizes = self.size.iter().copied().sorted().dedup().map(Some);
+                let (mut instances, mut puzzles) = (Vec::new(), Vec::new());
+                for size in sizes.pad_using(1, |_| None) {
+                    let (puzzle, first) = (family.at_optional_size(size)?, instances.len());
+                    instances.extend(self.draw(&puzzle)?);
+                    puzzles.push((puzzle, (first..instances.len()).collect()));
+                }
+                (instances, puzzles)
             }
         };
         let (limit, without) = (self.limit, self.without.clone());
@@ -85,7 +94,8 @@ impl SearchOptions {
 
     fn draw(&self, puzzle: &Puzzle) -> Result<Vec<Instance>> {
         let count = self.random.unwrap_or(0) as usize;
-        if count * puzzle.size() > MAX_RANDOM_TOKENS {
+        let largest = self.size.iter().fold(puzzle.size(), |most, &size| most.max(size));
+        if largest.saturating_mul(count * self.size.len().max(1)) > MAX_RANDOM_TOKENS {
             let message = format!("{count} random instances pass the limit of 10^8 tokens in all");
             return Err(Error::Invalid(message));
         }
@@ -109,14 +119,25 @@ impl Workload {
         self.instances[index].id.clone().unwrap_or_else(|| (index + 1).to_string())
     }
 
-    /// Each instance's outcome, in the order of the input. A long run reports to standard error.
-    pub fn solve(&self, heuristic: &Heuristic) -> Result<Vec<Outcome>> {
-        // A heuristic that is refused at one size is refused before any search.
+    /// A solver for each size.
+    pub fn solvers(&self, heuristic: &Heuristic) -> Result<Vec<Solver<'_>>> {
         let solvers = self.puzzles.iter().map(|(puzzle, _)| {
             let solver = Solver::without(puzzle, heuristic, &self.without)?;
             self.beam.into_iter().try_fold(solver, Solver::with_beam)
         });
-        let solvers: Vec<Solver> = solvers.try_collect()?;
+        solvers.collect()
+    }
+
+    /// Each instance's outcome, in the order of the input. A long run reports to standard error.
+    pub fn solve(&self, heuristic: &Heuristic) -> Result<Vec<Outcome>> {
+        Ok(self.solve_timed(heuristic)?.into_iter().map(|(outcome, _)| outcome).collect())
+    }
+
+    /// [`solve`](Self::solve), with each search's CPU time.
+    pub fn solve_timed(&self, heuristic: &Heuristic) -> Result<Vec<(Outcome, Duration)>> {
+        // A heuristic that is refused at one size is refused before any search.
+        let solvers = self.solvers(heuristic)?;
+        let stopwatch = self.pool.install(|| Stopwatch::start(self.instances.len()));
         let watch = Watch::new(self.instances.len());
         let by_size = solvers.par_iter().zip(&self.puzzles).map(|(solver, (_, indices))| {
             let starts = indices.iter().map(|&at| &self.instances[at].state).collect_vec();
@@ -126,12 +147,16 @@ impl Workload {
                     format!("; instance {name} is at bound {bound}, {} expanded", progress.expanded)
                 });
             };
-            solver.solve_all_watched(&starts, self.limit, running, |_, _| watch.count_finished())
+            solver.solve_all_watched(&starts, self.limit, running, |at, _| {
+                stopwatch.finish(indices[at]);
+                watch.count_finished();
+            })
         });
         let by_size: Vec<Vec<Outcome>> = self.pool.install(|| by_size.collect::<Result<_>>())?;
         let indices = self.puzzles.iter().flat_map(|(_, indices)| indices);
         let indexed = indices.zip(by_size.into_iter().flatten());
-        Ok(indexed.sorted_by_key(|&(index, _)| index).map(|(_, outcome)| outcome).collect())
+        let outcomes = indexed.sorted_by_key(|&(index, _)| index).map(|(_, outcome)| outcome);
+        Ok(outcomes.zip(stopwatch.times()).collect())
     }
 }
 

@@ -1,0 +1,293 @@
+//! Heuristics side by side on the same instances: the table, the plots and the report.
+
+use itertools::Itertools;
+
+use super::Attempt;
+use super::attempt::Record;
+use super::plots::{Curve, solved_plot};
+use super::statistics::{Mean, median, percent};
+use crate::instances::Instance;
+use crate::puzzle::PuzzleFamily;
+use crate::report::{
+    Axis, Cell, Figure, Look, Plot, Point, Report, Series, Shape, Table, counted, csv, grouped,
+    shortened,
+};
+use crate::search::Unsolved;
+
+/// The longest name in a table or a legend.
+const LABEL_LENGTH: usize = 36;
+/// No more sizes than this get plots of their own.
+const PLOTTED_SIZES: usize = 12;
+
+/// The results of several heuristics on the same instances.
+#[derive(Clone, Debug)]
+pub struct Comparison<'a> {
+    family: &'a PuzzleFamily,
+    instances: &'a [Instance],
+    limit: Option<u64>,
+    entrants: Vec<Entrant>,
+}
+
+/// A heuristic or a policy, and how it did.
+#[derive(Clone, Debug)]
+pub struct Entrant {
+    /// What the user calls it.
+    pub name: String,
+    /// Its text, or what it is.
+    pub definition: String,
+    /// One for each instance, in their order.
+    pub attempts: Vec<Attempt>,
+}
+
+/// One entrant on the instances of one size.
+struct Sample {
+    label: String,
+    look: Look,
+    attempts: Vec<Attempt>,
+}
+
+/// A size, and each entrant's sample there.
+type Group = (usize, Vec<Sample>);
+
+impl Sample {
+    fn solved(&self) -> usize {
+        self.attempts.iter().filter(|attempt| attempt.cost.is_ok()).count()
+    }
+
+    fn expansions(&self) -> impl Iterator<Item = f64> {
+        self.attempts.iter().filter_map(|attempt| Some(attempt.expanded? as f64))
+    }
+
+    /// The mean cost of its solutions to the instances at some places.
+    fn length_on(&self, places: impl Iterator<Item = usize>) -> Option<Mean> {
+        Mean::of(places.filter_map(|at| Some(self.attempts[at].cost.ok()? as f64)))
+    }
+
+    fn length(&self) -> Option<Mean> {
+        self.length_on(0..self.attempts.len())
+    }
+
+    fn series(&self, shape: Shape, points: impl IntoIterator<Item = Point>) -> Series {
+        let points = points.into_iter().collect();
+        Series { name: self.label.clone(), look: self.look, shape, points }
+    }
+}
+
+impl<'a> Comparison<'a> {
+    /// A comparison of entrants that each had at most `limit` expansions for an instance.
+    ///
+    /// # Panics
+    ///
+    /// Unless each entrant has an attempt for each instance.
+    pub fn new(
+        family: &'a PuzzleFamily,
+        instances: &'a [Instance],
+        limit: Option<u64>,
+        entrants: Vec<Entrant>,
+    ) -> Self {
+        assert!(entrants.iter().all(|entrant| entrant.attempts.len() == instances.len()));
+        Self { family, instances, limit, entrants }
+    }
+
+    /// A name that is long, or not unique, gets its entrant's number.
+    fn label(&self, index: usize) -> String {
+        let name = &self.entrants[index].name;
+        let is_unique = self.entrants.iter().filter(|other| other.name == *name).count() == 1;
+        match shortened(name, LABEL_LENGTH) {
+            label if is_unique && label == *name => label,
+            _ => format!("({}) {}", index + 1, shortened(name, LABEL_LENGTH - 4)),
+        }
+    }
+
+    /// The places of the instances that are not known to be unsolvable.
+    fn solvable(&self) -> impl Iterator<Item = usize> {
+        (0..self.instances.len()).filter(|&at| {
+            self.entrants.iter().all(|one| one.attempts[at].cost != Err(Unsolved::Unsolvable))
+        })
+    }
+
+    fn groups(&self) -> Vec<Group> {
+        let by_size = self.solvable().into_group_map_by(|&at| self.instances[at].state.len());
+        let group = |(size, places): (usize, Vec<usize>)| {
+            let samples = self.entrants.iter().enumerate().map(|(index, entrant)| Sample {
+                label: self.label(index),
+                look: Look::nth(index),
+                attempts: places.iter().map(|&at| entrant.attempts[at]).collect(),
+            });
+            (size, samples.collect())
+        };
+        by_size.into_iter().sorted().map(group).collect()
+    }
+
+    /// What was run, in a sentence or two.
+    pub fn summary(&self) -> String {
+        let count = self.solvable().count();
+        let limit = self.limit.map_or("no limit on expansions".to_owned(), |limit| {
+            format!("at most {} each", counted(limit, "expansion"))
+        });
+        let summary = format!(
+            "{} of {}, with {limit}.",
+            counted(count as u64, "instance"),
+            self.family.title()
+        );
+        match self.instances.len() - count {
+            0 => summary,
+            others => format!("{summary} Left out as unsolvable: {}.", grouped(others as u64)),
+        }
+    }
+
+    /// A row for each size and entrant.
+    pub fn table(&self) -> Table {
+        let groups = self.groups();
+        let mut samples = groups.iter().flat_map(|(_, samples)| samples);
+        let any_unsolved = samples.any(|sample| sample.solved() < sample.attempts.len());
+        let mut caption = format!("{} Means, with 95% confidence intervals.", self.summary());
+        let mut header =
+            vec!["size", "heuristic", "solved", "% solved", "expanded", "median", "length"];
+        if any_unsolved {
+            header.push("common length");
+            caption += " An unsolved instance counts with the expansions and time spent on it. \
+                        Length is over the instances that a heuristic solved, and common length \
+                        over those solved by every heuristic that solved any.";
+        }
+        header.push("CPU ms");
+        let mut table = Table::new("table", &caption, header);
+        for (size, samples) in &groups {
+            let finishers = samples.iter().filter(|sample| sample.solved() > 0).collect_vec();
+            let is_common = |&at: &usize| finishers.iter().all(|one| one.attempts[at].cost.is_ok());
+            for sample in samples {
+                let (solved, count) = (sample.solved(), sample.attempts.len());
+                let common = Mean::cell(sample.length_on((0..count).filter(is_common)));
+                let times = sample.attempts.iter().map(|one| 1e3 * one.time.as_secs_f64());
+                let cells = [
+                    Cell::number(size),
+                    Cell::code(&sample.label),
+                    Cell::number(format!("{solved} of {count}")),
+                    percent(solved, count),
+                    Mean::cell(Mean::of(sample.expansions())),
+                    Cell::measured(median(sample.expansions())),
+                    Mean::cell(sample.length()),
+                ];
+                let rest = any_unsolved.then_some(common).into_iter();
+                table.row(cells.into_iter().chain(rest).chain([Mean::cell(Mean::of(times))]));
+            }
+        }
+        table
+    }
+
+    /// The report. `command` says how to run the comparison again.
+    pub fn report(&self, command: &str) -> Report {
+        let mut report = Report::new(format!("Heuristics for {}, compared", self.family.title()));
+        report.table(self.table());
+        let groups = self.groups();
+        if groups.len() > 1 {
+            report.heading("Growth with size");
+            report.figures(
+                "Means with 95% confidence intervals. A heuristic is shown only at the sizes \
+                 where it solved every instance.",
+                [
+                    growth(&groups, "expansions", Axis::logarithmic, |sample| {
+                        Mean::of(sample.expansions())
+                    }),
+                    growth(&groups, "solution length", Axis::linear, Sample::length),
+                ],
+            );
+        }
+        let stride = groups.len().div_ceil(PLOTTED_SIZES).max(1);
+        for group in groups.iter().rev().step_by(stride).rev() {
+            report.heading(&format!("Size {}", group.0));
+            report.figures(
+                "First, how many instances are solved within a number of expansions each. Second, \
+                 mean expansions against mean solution length, with 95% confidence intervals: \
+                 down and left is better.",
+                [self.solved_figure(group), self.trade_off_figure(group)],
+            );
+        }
+        report.heading("What was run");
+        let mut definitions =
+            Table::new("heuristics", "The heuristics.", ["heuristic", "definition"]);
+        for (index, entrant) in self.entrants.iter().enumerate() {
+            definitions.row([Cell::code(self.label(index)), Cell::code(&entrant.definition)]);
+        }
+        report.table(definitions);
+        report.code(command);
+        report.data("Every heuristic's result on every instance:", "instances", self.csv());
+        report
+    }
+
+    fn solved_figure(&self, (size, samples): &Group) -> Figure {
+        let searchers = samples.iter().filter(|sample| sample.expansions().next().is_some());
+        let curves = searchers.map(|sample| Curve {
+            name: &sample.label,
+            look: sample.look,
+            runs: vec![&sample.attempts],
+            limit: self.limit,
+        });
+        let title = format!("{} {size}: instances solved", self.family.name());
+        solved_plot(title, &curves.collect_vec()).draw(&format!("solved-{size}"))
+    }
+
+    fn trade_off_figure(&self, (size, samples): &Group) -> Figure {
+        let series = |sample: &Sample| {
+            let x = sample.length()?.range();
+            let mut series = match Mean::of(sample.expansions()) {
+                Some(mean) => sample.series(Shape::Markers, [Point { x, y: mean.range() }]),
+                None => sample.series(Shape::Upright, [Point::at(x[1], 0.0)]),
+            };
+            if sample.solved() < sample.attempts.len() {
+                series.name += &format!(" ({} solved)", sample.solved());
+            }
+            Some(series)
+        };
+        let plot = Plot {
+            title: format!("{} {size}: expansions against length", self.family.name()),
+            x: Axis::linear("solution length"),
+            y: Axis::logarithmic("expansions"),
+            series: samples.iter().filter_map(series).collect(),
+        };
+        plot.draw(&format!("length-{size}"))
+    }
+
+    fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        self.entrants.iter().flat_map(|entrant| {
+            let attempts = self.instances.iter().zip(&entrant.attempts).enumerate();
+            attempts.map(|(index, (instance, attempt))| {
+                let id = instance.id.clone().unwrap_or_else(|| (index + 1).to_string());
+                Record::new(&entrant.name, id, &instance.state, attempt)
+            })
+        })
+    }
+
+    /// A row for each entrant and instance.
+    pub fn csv(&self) -> String {
+        csv([Record::header()].into_iter().chain(self.records().map(Record::fields)))
+    }
+
+    /// The same as lines of JSON.
+    pub fn json_lines(&self) -> String {
+        let line = |record| serde_json::to_string(&record).expect("a record is plain data") + "\n";
+        self.records().map(line).collect()
+    }
+}
+
+fn growth(
+    groups: &[Group],
+    quantity: &str,
+    axis: fn(&str) -> Axis,
+    measure: impl Fn(&Sample) -> Option<Mean>,
+) -> Figure {
+    let series = groups[0].1.iter().enumerate().map(|(index, first)| {
+        let points = groups.iter().filter_map(|(size, samples)| {
+            let sample = Some(&samples[index]).filter(|one| one.solved() == one.attempts.len())?;
+            Some(Point { x: [*size as f64; 3], y: measure(sample)?.range() })
+        });
+        first.series(Shape::Line, points)
+    });
+    let plot = Plot {
+        title: format!("Growth of {quantity}"),
+        x: Axis::whole("size").spanning(groups.iter().map(|&(size, _)| size as f64)),
+        y: axis(quantity),
+        series: series.collect(),
+    };
+    plot.draw(&format!("growth-{quantity}"))
+}
