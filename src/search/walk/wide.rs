@@ -62,7 +62,7 @@ pub(super) struct WideNode<R, Bits, const K: usize> {
 impl<R: Register, Bits: PrimInt, const K: usize> WideNode<R, Bits, K> {
     #[inline(always)]
     fn new(state: &[R], sum: i32) -> Self {
-        let state = std::array::from_fn(|at| state[at]);
+        let state = *whole(state);
         Self { state, changes: state, picks: Bits::zero(), sum }
     }
 
@@ -73,6 +73,11 @@ impl<R: Register, Bits: PrimInt, const K: usize> WideNode<R, Bits, K> {
         self.picks = self.picks & (self.picks - Bits::one());
         step
     }
+}
+
+#[inline(always)]
+fn whole<R, const K: usize>(state: &[R]) -> &[R; K] {
+    state.first_chunk().expect("a state takes K registers")
 }
 
 fn registers<R: Register, const K: usize>(bytes: &[u8]) -> [R; K] {
@@ -273,7 +278,7 @@ impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> LayerWal
 
     #[inline(always)]
     fn write_child(&self, parent: &[R], step: u32, child: &mut [R]) -> i64 {
-        let parent: [R; K] = std::array::from_fn(|at| parent[at]);
+        let parent: [R; K] = *whole(parent);
         for (register, sources) in child.iter_mut().zip(&self.sources[step as usize]) {
             *register = sources.select(&parent);
         }
