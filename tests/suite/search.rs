@@ -83,10 +83,12 @@ fn fast_paths_agree_where_vectors_and_tables_change_size() {
     let mut random = Random::new(3);
     let asymmetric = "sum(map(min(4, abs(var1 - var2 - 1)), state, neighbor(state, 1)))";
     let places = "sum(map(min(3, abs(var1 - var2)), inverse(state), neighbor(inverse(state), 1)))";
-    for size in [31, 32, 33, 62, 63, 64, 65, 127, 128, 256] {
+    let several_tables = "sum(map(9 * min(2, abs(var1 - var2)), state, shift(state, -1, len + 1))) \
+                          + count(abs(var1 - var2) != 2, state, shift(state, -2, len + 1))";
+    for size in [31, 32, 33, 62, 63, 64, 65, 100, 127, 128, 256] {
         for name in ["pancake", "topspin"] {
             let (puzzle, starts) = (puzzle(name, size), [random.permutation(size)]);
-            for text in ["gap", "abs-gap", "topspin-gap", asymmetric, places] {
+            for text in ["gap", "abs-gap", "topspin-gap", asymmetric, places, several_tables] {
                 assert!(assert_fast_paths_agree(&puzzle, text, &starts, 4000 / size as u64));
             }
         }

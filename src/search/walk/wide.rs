@@ -2,7 +2,7 @@
 
 use num_traits::PrimInt;
 
-use super::wide_plan::{MAX_LANES, Slot, WidePlan};
+use super::wide_plan::{MAX_LANES, Pass, Slot, WidePlan};
 use super::{LayerWalker, Overshoot, Walker};
 
 /// The vector instructions that a wide walker can be built on.
@@ -41,13 +41,19 @@ pub(super) trait Register: bytemuck::Pod + Send {
 /// The state takes `K` registers and the table `T`. `Bits` has a bit for each lane.
 pub(super) struct Wide<'a, R, Bits, const K: usize, const T: usize> {
     plan: &'a WidePlan<'a>,
-    table: [R; T],
-    added: Vec<[[R; K]; 3]>,
-    removed: Vec<[[R; K]; 3]>,
+    /// Most heuristics need no other, and this one's table can stay in registers.
+    first_pass: WidePass<R, K, T>,
+    other_passes: Vec<WidePass<R, K, T>>,
     /// For each move, the position that each token comes from.
     sources: Vec<[R; K]>,
     /// The moves to try after each move, and then at the root.
     successors: Vec<Bits>,
+}
+
+struct WidePass<R, const K: usize, const T: usize> {
+    table: [R; T],
+    added: Vec<[[R; K]; 3]>,
+    removed: Vec<[[R; K]; 3]>,
 }
 
 #[derive(Clone, Copy)]
@@ -89,6 +95,44 @@ fn lane<R: Register, const K: usize>(registers: &[R; K], at: usize) -> u8 {
     bytemuck::cast_slice::<R, u8>(registers)[at % (K * R::LANES)]
 }
 
+impl<R: Register, const K: usize, const T: usize> WidePass<R, K, T> {
+    fn new(pass: &Pass) -> Self {
+        let slots = |slots: &[Slot]| {
+            let each = |slot: &Slot| {
+                [&slot.first, &slot.second, &slot.offset].map(|bytes| registers(bytes))
+            };
+            slots.iter().map(each).collect()
+        };
+        let repeated: Vec<u8> = pass.table.iter().copied().cycle().take(T * R::LANES).collect();
+        Self {
+            table: registers(&repeated),
+            added: slots(&pass.added),
+            removed: slots(&pass.removed),
+        }
+    }
+
+    #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "`at` also picks a part of the slot")]
+    fn add_changes(&self, state: &[R; K], changes: &mut [R; K]) {
+        for slot in &self.added {
+            for at in 0..K {
+                changes[at] = changes[at].add(self.term(state, slot, at));
+            }
+        }
+        for slot in &self.removed {
+            for at in 0..K {
+                changes[at] = changes[at].subtract(self.term(state, slot, at));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn term(&self, state: &[R; K], [first, second, offset]: &[[R; K]; 3], at: usize) -> R {
+        let difference = first[at].select(state).add(offset[at]).subtract(second[at].select(state));
+        difference.select(&self.table)
+    }
+}
+
 impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize>
     Wide<'a, R, Bits, K, T>
 {
@@ -96,12 +140,6 @@ impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize>
     /// The processor must have `R`'s instructions.
     pub unsafe fn new(plan: &'a WidePlan) -> Self {
         let moves = &plan.puzzle.moves;
-        let slots = |slots: &[Slot]| {
-            let each = |slot: &Slot| {
-                [&slot.first, &slot.second, &slot.offset].map(|bytes| registers(bytes))
-            };
-            slots.iter().map(each).collect()
-        };
         let sources = moves.iter().map(|step| {
             let mut sources: [u8; MAX_LANES] = std::array::from_fn(|at| at as u8);
             step.changes
@@ -112,21 +150,13 @@ impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize>
         let all = (0..moves.len()).fold(Bits::zero(), |bits, step| bits | Bits::one() << step);
         let without =
             |skipped: Option<usize>| skipped.map_or(all, |step| all ^ Bits::one() << step);
-        let repeated: Vec<u8> = plan.table.iter().copied().cycle().take(T * R::LANES).collect();
         Self {
             plan,
-            table: registers(&repeated),
-            added: slots(&plan.added),
-            removed: slots(&plan.removed),
+            first_pass: WidePass::new(&plan.passes[0]),
+            other_passes: plan.passes[1..].iter().map(WidePass::new).collect(),
             sources: sources.collect(),
             successors: moves.iter().map(|step| without(step.undone_by)).chain([all]).collect(),
         }
-    }
-
-    #[inline(always)]
-    fn term(&self, state: &[R; K], [first, second, offset]: &[[R; K]; 3], at: usize) -> R {
-        let difference = first[at].select(state).add(offset[at]).subtract(second[at].select(state));
-        difference.select(&self.table)
     }
 
     /// The moves whose child's sum is at most `greatest`.
@@ -194,15 +224,9 @@ impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Walker
         overshoot: &mut Overshoot,
     ) -> u64 {
         node.changes = [R::splat(0); K];
-        for slot in &self.added {
-            for at in 0..K {
-                node.changes[at] = node.changes[at].add(self.term(&node.state, slot, at));
-            }
-        }
-        for slot in &self.removed {
-            for at in 0..K {
-                node.changes[at] = node.changes[at].subtract(self.term(&node.state, slot, at));
-            }
+        self.first_pass.add_changes(&node.state, &mut node.changes);
+        for pass in &self.other_passes {
+            pass.add_changes(&node.state, &mut node.changes);
         }
         let rising = &self.plan.rising;
         let successors = self.successors[last.map_or(self.sources.len(), |step| step as usize)];
@@ -279,9 +303,11 @@ impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> LayerWal
     #[inline(always)]
     fn write_child(&self, parent: &[R], step: u32, child: &mut [R]) -> i64 {
         let parent: [R; K] = *whole(parent);
-        for (register, sources) in child.iter_mut().zip(&self.sources[step as usize]) {
-            *register = sources.select(&parent);
+        let mut state = self.sources[step as usize];
+        for register in &mut state {
+            *register = register.select(&parent);
         }
+        child.copy_from_slice(&state);
         1
     }
 }

@@ -1,8 +1,8 @@
 //! A plan laid out with one move in each byte lane of a vector.
 //!
 //! It applies where every changed term is a function of one token, or of the difference of two. All
-//! those functions then share one small circular table, which a byte shuffle reads for every move
-//! at once.
+//! those functions then share a small circular table, or a few, which a byte shuffle reads for every
+//! move at once.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -13,15 +13,23 @@ use crate::plan::{Difference, Plan, Tables};
 use crate::puzzle::Puzzle;
 
 pub(super) const MAX_LANES: usize = 128;
+/// Each table costs a pass over all the moves, even if few of them read it.
+const MAX_TABLES: usize = 8;
 
 pub(in crate::search) struct WidePlan<'a> {
     pub(super) puzzle: &'a Puzzle,
     pub(super) rising: Rising,
     pub(super) least_token: i16,
+    /// At least one, all with tables of the same length.
+    pub(super) passes: Vec<Pass>,
+}
+
+/// A table, and the terms that read it.
+pub(super) struct Pass {
     /// 64, 128 or 256 signed bytes, indexed modulo their number.
-    pub(super) table: Vec<u8>,
-    pub(super) added: Vec<Slot>,
-    pub(super) removed: Vec<Slot>,
+    pub table: Vec<u8>,
+    pub added: Vec<Slot>,
+    pub removed: Vec<Slot>,
 }
 
 /// One term of each move: `table[state[first] - state[second] + offset]`. Tokens count from 0, and
@@ -52,31 +60,43 @@ impl<'a> WidePlan<'a> {
             multiples.map(|(term, weight)| (term.shape, weight.abs())).unique().collect_vec();
         let profiles =
             multiples.iter().map(|&(shape, weight)| profile(plan, tables, shape, weight));
-        // A move with fewer terms than others fills its lanes with a function that is 0.
-        let profiles = profiles.chain([Some(vec![(0, 0)])]).collect::<Option<Vec<Profile>>>()?;
-        let (table, offsets) = [64, 128, 256].into_iter().find_map(|len| pack(&profiles, len))?;
-        let idle = [size as u8; MAX_LANES];
-        let idle =
-            Slot { first: idle, second: idle, offset: [offsets[multiples.len()]; MAX_LANES] };
-        let offsets: FxHashMap<(u32, i64), u8> = multiples.into_iter().zip(offsets).collect();
+        let profiles = profiles.collect::<Option<Vec<Profile>>>()?;
+        let mut attempts = [1, MAX_TABLES].into_iter().cartesian_product([64, 128, 256]);
+        let packed = attempts.find_map(|(most, len)| pack(&profiles, len, most))?;
 
-        let slots = |sign: i64| {
-            let mut slots = Vec::new();
-            for (lane, difference) in differences.iter().enumerate() {
-                let terms = difference.terms.iter().filter(|(_, weight)| weight.signum() == sign);
-                for (number, (term, weight)) in terms.enumerate() {
-                    slots.resize(slots.len().max(number + 1), idle.clone());
-                    let at =
-                        |k: usize| plan.reads(term).get(k).map_or(size as u8, |read| read.at as u8);
-                    let slot = &mut slots[number];
-                    (slot.first[lane], slot.second[lane]) = (at(0), at(1));
-                    slot.offset[lane] = offsets[&(term.shape, weight.abs())];
+        let pass = |PackedTable { cells, offsets }| {
+            let offsets: FxHashMap<(u32, i64), u8> =
+                offsets.into_iter().map(|(number, offset)| (multiples[number], offset)).collect();
+            // A move with fewer terms than others fills its lanes with a cell that is 0.
+            let zero = cells.iter().position(is_zero)? as u8;
+            let idle = [size as u8; MAX_LANES];
+            let idle = Slot { first: idle, second: idle, offset: [zero; MAX_LANES] };
+            let slots = |sign: i64| {
+                let mut slots = Vec::new();
+                for (lane, difference) in differences.iter().enumerate() {
+                    let terms = difference.terms.iter().filter_map(|(term, weight)| {
+                        Some((term, *offsets.get(&(term.shape, sign * weight))?))
+                    });
+                    for (number, (term, offset)) in terms.enumerate() {
+                        slots.resize(slots.len().max(number + 1), idle.clone());
+                        let reads = plan.reads(term);
+                        let at = |k: usize| reads.get(k).map_or(size as u8, |read| read.at as u8);
+                        let slot = &mut slots[number];
+                        (slot.first[lane], slot.second[lane]) = (at(0), at(1));
+                        slot.offset[lane] = offset;
+                    }
                 }
-            }
-            slots
+                slots
+            };
+            let table = cells.into_iter().map(|cell| cell.unwrap_or(0)).collect();
+            Some(Pass { table, added: slots(1), removed: slots(-1) })
         };
-        let least_token = puzzle.tokens().low as i16;
-        Some(Self { puzzle, rising, least_token, table, added: slots(1), removed: slots(-1) })
+        let passes = packed.into_iter().map(pass).collect::<Option<_>>()?;
+        Some(Self { puzzle, rising, least_token: puzzle.tokens().low as i16, passes })
+    }
+
+    pub fn table_len(&self) -> usize {
+        self.passes[0].table.len()
     }
 
     /// How many lanes the state and the moves need.
@@ -86,7 +106,8 @@ impl<'a> WidePlan<'a> {
 
     /// A model of the vector operations in one expansion.
     pub fn operations(&self) -> f64 {
-        ((6 * (self.added.len() + self.removed.len()) + 3) * self.lanes().div_ceil(64)) as f64
+        let slots = self.passes.iter().map(|pass| pass.added.len() + pass.removed.len());
+        ((6 * slots.sum::<usize>() + 3) * self.lanes().div_ceil(64)) as f64
     }
 }
 
@@ -116,21 +137,46 @@ fn profile(plan: &Plan, tables: &Tables, shape: u32, weight: i64) -> Option<Prof
     Some(values.into_iter().collect())
 }
 
-/// Lays each profile at the first offset where it agrees with what is in the table already.
-fn pack(profiles: &[Profile], len: usize) -> Option<(Vec<u8>, Vec<u8>)> {
-    let mut table = vec![None; len];
-    let mut offsets = vec![0; profiles.len()];
+/// A table's cells, and the offset of each profile in it, by the profile's number.
+struct PackedTable {
+    cells: Vec<Option<u8>>,
+    offsets: Vec<(usize, u8)>,
+}
+
+fn is_zero(cell: &Option<u8>) -> bool {
+    cell.unwrap_or(0) == 0
+}
+
+/// Lays each profile in the first of at most so many tables that has a place for it.
+fn pack(profiles: &[Profile], len: usize, most: usize) -> Option<Vec<PackedTable>> {
+    let empty = || PackedTable { cells: vec![None; len], offsets: Vec::new() };
+    let mut tables = vec![empty()];
     let longest_first =
         profiles.iter().enumerate().sorted_by_key(|(_, profile)| usize::MAX - profile.len());
     for (number, profile) in longest_first {
-        (offsets[number], table) = (0..len).find_map(|offset| {
-            let mut table = table.clone();
+        if !tables.iter_mut().any(|table| table.lay(number, profile)) {
+            let mut table = empty();
+            (tables.len() < most && table.lay(number, profile)).then(|| tables.push(table))?;
+        }
+    }
+    Some(tables)
+}
+
+impl PackedTable {
+    /// Lays a profile at the first offset where it agrees with what is here, and leaves a 0.
+    fn lay(&mut self, number: usize, profile: &Profile) -> bool {
+        let len = self.cells.len();
+        let laid = (0..len).find_map(|offset| {
+            let mut cells = self.cells.clone();
             let agrees = profile.iter().all(|&(difference, value)| {
-                let cell = &mut table[(difference + offset as i64).rem_euclid(len as i64) as usize];
+                let cell = &mut cells[(difference + offset as i64).rem_euclid(len as i64) as usize];
                 *cell.get_or_insert(value as u8) == value as u8
             });
-            agrees.then_some((offset as u8, table))
-        })?;
+            (agrees && cells.iter().any(is_zero)).then_some((offset as u8, cells))
+        });
+        let Some((offset, cells)) = laid else { return false };
+        self.cells = cells;
+        self.offsets.push((number, offset));
+        true
     }
-    Some((table.into_iter().map(|cell| cell.unwrap_or(0)).collect(), offsets))
 }

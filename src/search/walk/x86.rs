@@ -66,7 +66,7 @@ impl Instructions {
         }
         // SAFETY: the instructions were detected above.
         Some(unsafe {
-            match (self, plan.lanes(), plan.table.len()) {
+            match (self, plan.lanes(), plan.table_len()) {
                 (Self::Avx512, ..=64, 64) => boxed::<__m512i, u64, 1, 1>(plan),
                 (Self::Avx512, ..=64, _) => boxed::<__m512i, u64, 1, 4>(plan),
                 (Self::Avx512, _, ..=128) => boxed::<__m512i, u128, 2, 2>(plan),
