@@ -7,6 +7,9 @@ use crate::search::ida::{Request, Tally};
 use crate::search::walk::LayerWalker;
 use crate::search::{Progress, Unsolved};
 
+/// How many children ahead a parent is fetched. A wide layer does not fit in the nearer caches.
+const PREFETCH_DISTANCE: usize = 16;
+
 /// What is known of a state in a layer.
 #[derive(Clone, Copy)]
 struct Member {
@@ -176,12 +179,19 @@ impl<Cell: bytemuck::Pod> Layers<Cell> {
     {
         let Self { current, next, shortlist, history } = self;
         let cells = walker.cells();
-        for (value, Candidate { parent, step, sum, .. }) in shortlist.sort() {
+        shortlist.sort();
+        let candidates = shortlist.sorted();
+        for (at, &candidate) in candidates.iter().enumerate() {
+            if let Some(soon) = candidates.get(at + PREFETCH_DISTANCE) {
+                prefetch(&current.cells[soon.parent as usize * cells..][..cells]);
+            }
+            let Candidate { parent, step, sum, .. } = candidate;
             let (parent, place) = (parent as usize, next.members.len());
             let child = next.slot(place, cells);
             let cost = current.members[parent].cost
                 + walker.write_child(&current.cells[parent * cells..][..cells], step, child);
             filling.made += 1;
+            let value = shortlist.value_of(candidate);
             let heuristic = value - cost;
             if !history.add(
                 bytemuck::cast_slice(child),
@@ -215,5 +225,16 @@ impl<Cell: bytemuck::Pod> Layer<Cell> {
             self.cells.resize((place + 1) * cells, Cell::zeroed());
         }
         &mut self.cells[place * cells..][..cells]
+    }
+}
+
+/// Asks for both ends of a state. The processor fetches the middle of a long one by itself.
+#[inline(always)]
+fn prefetch<Cell>(_state: &[Cell]) {
+    #[cfg(target_arch = "x86_64")]
+    for cell in [&_state[0], &_state[_state.len() - 1]] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has this instruction, which is only a hint.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(cell).cast()) };
     }
 }

@@ -146,8 +146,8 @@ impl Shortlist {
         self.arrivals = arrivals;
     }
 
-    /// The candidates with their values, best first and else in order of arrival. Ends the round.
-    pub fn sort(&mut self) -> impl Iterator<Item = (i64, Candidate)> {
+    /// Ends the round, and puts the candidates in order of value and else of arrival.
+    pub fn sort(&mut self) {
         if let Some(&(value, tie)) = self.kept_values.peek() {
             let before = if value == self.given.0 { self.given.1 } else { 0 };
             self.given = (value, before + self.ties[tie as usize].count);
@@ -165,6 +165,15 @@ impl Shortlist {
             self.sorted[*place] = *candidate;
             *place += usize::from(*place < spare);
         }
-        self.sorted[..spare].iter().map(|&one| (self.ties[one.tie as usize].value, one))
+    }
+
+    #[inline(always)]
+    pub fn sorted(&self) -> &[Candidate] {
+        &self.sorted[..self.kept]
+    }
+
+    #[inline(always)]
+    pub fn value_of(&self, candidate: Candidate) -> i64 {
+        self.ties[candidate.tie as usize].value
     }
 }
