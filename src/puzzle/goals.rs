@@ -1,24 +1,25 @@
 //! A puzzle's goals, indexed so that nearly every other state is rejected at a glance.
 
-use crate::graph::Interval;
+/// There are many more buckets than goals, so that most are empty.
+const BUCKETS_PER_GOAL: usize = 16;
+const MIN_BUCKETS: usize = 1024;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Goals {
     all: Vec<Vec<i16>>,
-    /// The goals that start with each token, from the least such token.
-    by_first_token: Vec<Vec<usize>>,
-    least_first_token: i64,
+    /// The goals whose `glance` falls in each bucket. Their number is a power of two.
+    buckets: Vec<Vec<u32>>,
 }
 
 impl Goals {
     /// There must be at least one goal.
     pub fn new(all: Vec<Vec<i16>>) -> Self {
-        let firsts = Interval::around(all.iter().map(|goal| goal[0].into()));
-        let mut by_first_token = vec![Vec::new(); firsts.count()];
-        for (number, goal) in all.iter().enumerate() {
-            by_first_token[(i64::from(goal[0]) - firsts.low) as usize].push(number);
+        let count = (BUCKETS_PER_GOAL * all.len()).clamp(MIN_BUCKETS, 1 << 16).next_power_of_two();
+        let mut buckets = vec![Vec::new(); count];
+        for (goal, number) in all.iter().zip(0..) {
+            buckets[glance(goal) & (count - 1)].push(number);
         }
-        Self { all, by_first_token, least_first_token: firsts.low }
+        Self { all, buckets }
     }
 
     pub fn first(&self) -> &[i16] {
@@ -29,9 +30,17 @@ impl Goals {
         self.all.iter().map(Vec::as_slice)
     }
 
+    #[inline]
     pub fn contains(&self, state: &[i16]) -> bool {
-        let slot = state.first().map(|&first| (i64::from(first) - self.least_first_token) as usize);
-        let candidates = slot.and_then(|slot| self.by_first_token.get(slot));
-        candidates.is_some_and(|numbers| numbers.iter().any(|&number| self.all[number] == state))
+        let bucket = &self.buckets[glance(state) & (self.buckets.len() - 1)];
+        bucket.iter().any(|&number| self.all[number as usize] == state)
     }
+}
+
+/// A hash of a few tokens from all over the state.
+#[inline]
+fn glance(state: &[i16]) -> usize {
+    let token = |at: usize| state.get(at).map_or(0, |&token| token as usize);
+    let spread = [0, 1, state.len() / 2, state.len().wrapping_sub(1)].map(token);
+    spread.into_iter().fold(0, |hash: usize, token| hash.wrapping_mul(37).wrapping_add(token))
 }

@@ -1,5 +1,7 @@
 //! A puzzle's moves, laid out for making children quickly.
 
+use itertools::Itertools;
+
 use crate::puzzle::{Change, Puzzle};
 
 #[derive(Clone, Copy)]
@@ -16,6 +18,8 @@ pub(super) struct Steps {
     /// Whether each move lists every position.
     complete: bool,
     pub costs: Vec<i64>,
+    /// The cost of every move, if they all have the same.
+    pub common_cost: Option<i64>,
     pub undone_by: Vec<Option<u32>>,
 }
 
@@ -47,9 +51,10 @@ impl Steps {
             }
             starts.push(placements.len());
         }
-        let costs = puzzle.moves.iter().map(|step| step.cost.into()).collect();
+        let costs: Vec<i64> = puzzle.moves.iter().map(|step| step.cost.into()).collect();
         let undone_by = puzzle.moves.iter().map(|step| Some(step.undone_by? as u32)).collect();
-        Self { placements, starts, complete, costs, undone_by }
+        let common_cost = costs.iter().copied().all_equal_value().ok();
+        Self { placements, starts, complete, costs, common_cost, undone_by }
     }
 
     #[inline(always)]

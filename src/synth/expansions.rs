@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::graph::{Layout, Scalar, Value};
 use crate::program::{Program, Rounding};
 use crate::puzzle::{Puzzle, PuzzleFamily};
-use crate::search::{Kernel, Searcher};
+use crate::search::{Kernel, Race, RaceLayout, RaceRules, Searcher};
 use crate::sketch::Sketch;
 
 /// A hole with more distinct inputs than this costs more to enumerate than to compile.
@@ -46,22 +46,33 @@ impl Expansions {
         Kernel::new(&typed.at_size(self.puzzle.size), &self.puzzle, &[], None)
     }
 
-    fn mean(&self, searcher: &mut Searcher, cutoff: f64) -> Option<f64> {
-        let count = self.starts.len() as u64;
-        let budget = (cutoff * count as f64).ceil() as u64;
-        let mut total = 0_u64;
-        for start in &self.starts {
-            let tally = searcher.search(start, self.limit.min(budget.checked_sub(total)?));
-            let penalty = self.limit.saturating_mul(count + 1);
-            total = total.saturating_add(if tally.end.is_ok() { tally.expanded } else { penalty });
-        }
-        (total <= budget).then_some(total as f64 / count as f64)
+    /// What one search adds to the total.
+    fn charge(&self, expanded: u64, cost: Option<u64>) -> u64 {
+        cost.map_or(self.limit.saturating_mul(self.starts.len() as u64 + 1), |_| expanded)
     }
+
+    fn total(&self, searcher: &mut Searcher, starts: &[Vec<i16>], budget: u64) -> Option<u64> {
+        starts.iter().try_fold(0_u64, |total, start| {
+            let tally = searcher.search(start, self.limit.min(budget - total));
+            let cost = tally.end.ok().map(|()| self.puzzle.cost_of(searcher.path(&tally)));
+            Some(total.saturating_add(self.charge(tally.expanded, cost)))
+                .filter(|&total| total <= budget)
+        })
+    }
+}
+
+/// The mean charge for `starts`, from a function that totals the charges within a budget.
+fn mean(starts: &[Vec<i16>], cutoff: f64, total: impl FnOnce(u64) -> Option<u64>) -> Option<f64> {
+    let count = starts.len() as f64;
+    Some(total((cutoff * count).ceil() as u64)? as f64 / count)
 }
 
 impl Loss for Expansions {
     fn score(&self, program: &Program, cutoff: f64) -> Option<f64> {
-        self.mean(&mut self.kernel(program).ok()?.searcher(), cutoff)
+        let kernel = self.kernel(program).ok()?;
+        mean(&self.starts, cutoff, |budget| {
+            self.total(&mut kernel.searcher(), &self.starts, budget)
+        })
     }
 }
 
@@ -73,7 +84,7 @@ impl SketchLoss for Expansions {
     fn tabulate(&self, sketch: &Sketch) -> Option<Box<dyn TableLoss + '_>> {
         let typed = sketch.typed.clone().rounded().at_size(self.puzzle.size);
         let kernel = Kernel::for_sketch(&typed, &self.puzzle, MAX_HOLE_ENTRIES)?;
-        Some(Box::new(Tabulated { loss: self, kernel }))
+        Some(Box::new(Tabulated { loss: self, race: RaceLayout::new(&kernel), kernel }))
     }
 
     fn ignores_constants(&self) -> bool {
@@ -84,6 +95,7 @@ impl SketchLoss for Expansions {
 struct Tabulated<'a> {
     loss: &'a Expansions,
     kernel: Kernel<'a>,
+    race: Option<RaceLayout>,
 }
 
 impl TableLoss for Tabulated<'_> {
@@ -92,10 +104,32 @@ impl TableLoss for Tabulated<'_> {
     }
 
     fn scorer(&self) -> TableScorer<'_> {
-        let mut searcher = self.kernel.searcher();
+        self.scorer_on(&self.loss.starts)
+    }
+
+    fn glancer(&self) -> Option<TableScorer<'_>> {
+        let few = self.loss.starts.len() / 5;
+        (few > 0).then(|| self.scorer_on(&self.loss.starts[..few]))
+    }
+}
+
+impl Tabulated<'_> {
+    fn scorer_on<'a>(&'a self, starts: &'a [Vec<i16>]) -> TableScorer<'a> {
+        let (loss, mut searcher) = (self.loss, None);
+        let mut race = self.race.as_ref().and_then(Race::new);
         Box::new(move |tables, cutoff| {
+            if let Some(race) = &mut race
+                && race.fill(tables)
+            {
+                let (limit, charge) = (loss.limit, &|expanded, cost| loss.charge(expanded, cost));
+                return Ok(mean(starts, cutoff, |budget| {
+                    race.run(&RaceRules { starts, limit, budget, charge })
+                }));
+            }
+            let searcher = searcher.get_or_insert_with(|| self.kernel.searcher());
             let fits = tables.iter().enumerate().all(|(hole, table)| searcher.fill(hole, table));
-            if fits { Ok(self.loss.mean(&mut searcher, cutoff)) } else { Err(Unsuited) }
+            fits.then(|| mean(starts, cutoff, |budget| loss.total(searcher, starts, budget)))
+                .ok_or(Unsuited)
         })
     }
 }

@@ -40,6 +40,11 @@ pub(crate) trait TableLoss: Sync {
 
     /// What one thread scores with.
     fn scorer(&self) -> TableScorer<'_>;
+
+    /// A scorer for a much cheaper estimate of the same positive loss, if there is one.
+    fn glancer(&self) -> Option<TableScorer<'_>> {
+        None
+    }
 }
 
 /// Takes a table for each hole and a cut-off, and gives what `Loss::score` would.

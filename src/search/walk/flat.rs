@@ -113,27 +113,30 @@ impl Walker for Flat<'_> {
         };
 
         let (values, costs) = (&mut self.scratch.values, &self.steps.costs);
-        let mut least = *overshoot;
-        let mut fits = |value: i64, cost: i64| {
-            least.note(value + cost - room);
-            u64::from(value + cost <= room)
-        };
-        let looked_at = if allowed.len() == costs.len() {
+        let looked_at = if let Some(cost) =
+            self.steps.common_cost.filter(|_| allowed.len() == costs.len())
+        {
             values[skipped.map_or(costs.len(), |step| step as usize)] = NEVER;
-            for ((word, values), costs) in
-                picks.iter_mut().zip(values.chunks(64)).zip(costs.chunks(64))
-            {
-                let moves = values[..costs.len()].iter().zip(costs).rev();
-                *word = moves.fold(0, |bits, (&value, &cost)| 2 * bits + fits(value, cost));
+            let (values, room) = (&values[..costs.len()], room - cost);
+            for (at, values) in values.chunks(64).enumerate() {
+                picks[at] =
+                    values.iter().rev().fold(0, |bits, &value| 2 * bits + u64::from(value <= room));
+            }
+            if overshoot.news() > 0 {
+                *overshoot =
+                    values.iter().fold(*overshoot, |least, value| least.with(value - room));
             }
             costs.len() - usize::from(skipped.is_some())
         } else {
             picks.fill(0);
-            let pick =
-                |step: usize| picks[step / 64] |= fits(values[step], costs[step]) << (step % 64);
-            wanted.map(|step| step as usize).map(pick).count()
+            wanted.fold(0, |count, step| {
+                let (step, excess) =
+                    (step as usize, values[step as usize] + costs[step as usize] - room);
+                picks[step / 64] |= u64::from(excess <= 0) << (step % 64);
+                *overshoot = overshoot.with(excess);
+                count + 1
+            })
         };
-        *overshoot = least;
         (node.bits, node.remaining) = (picks[0], picks.iter().map(|word| word.count_ones()).sum());
         looked_at as u64
     }

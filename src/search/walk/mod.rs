@@ -102,8 +102,8 @@ impl Overshoot {
 
     /// Notes a child's f less the bound. Unless that is positive it wraps around and has no effect.
     #[inline(always)]
-    fn note(&mut self, excess: i64) {
-        self.0 = self.0.min((excess - 1).cast_unsigned());
+    fn with(self, excess: i64) -> Self {
+        Self(self.0.min((excess - 1).cast_unsigned()))
     }
 
     /// The greatest excess that would still be news.

@@ -87,6 +87,6 @@ impl Rising {
     }
 
     pub fn note(&self, sum: i32, room: i64, overshoot: &mut Overshoot) {
-        overshoot.note(self.value(sum) + 1 - room);
+        *overshoot = overshoot.with(self.value(sum) + 1 - room);
     }
 }

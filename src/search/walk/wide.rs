@@ -191,8 +191,10 @@ impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize>
     #[cold]
     fn holds_goal(&self, state: [R; K]) -> bool {
         let WidePlan { puzzle, least_token, .. } = *self.plan;
-        let tokens: [i16; MAX_LANES] =
-            std::array::from_fn(|at| least_token.wrapping_add(lane(&state, at).into()));
+        let mut tokens = [0; MAX_LANES];
+        for (token, &byte) in tokens.iter_mut().zip(bytemuck::cast_slice::<R, u8>(&state)) {
+            *token = least_token.wrapping_add(byte.into());
+        }
         puzzle.is_goal(&tokens[..puzzle.size])
     }
 }
