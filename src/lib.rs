@@ -43,7 +43,7 @@ pub use learn::{
 };
 pub use program::{Program, Rounding};
 pub use puzzle::{Drawing, Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
-pub use search::{Beam, FastPath, Outcome, Progress, Solution, Solver, Unsolved};
+pub use search::{Beam, Explanation, FastPath, Outcome, Progress, Solution, Solver, Unsolved};
 pub use source::{Diagnostics, Fault, Span};
 pub use synth::{
     FoundHeuristic, FoundSketch, KnownHeuristic, Loss, Rung, Score, Settings, Status, Stop,

@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use crate::baselines::Model;
 use crate::check::{Environment, Typed, check};
 use crate::error::{Error, Result, refuse};
-use crate::graph::{Domain, Interpreter, Scalar, Value};
-use crate::puzzle::{PuzzleFamily, check_size};
+use crate::graph::{Scalar, Value};
+use crate::puzzle::PuzzleFamily;
 use crate::shipped::HEURISTICS;
 use crate::source::{Fault, Source};
 use crate::syntax::{Expr, Kind, Tree, parse_program};
@@ -98,8 +98,20 @@ impl Program {
 
     /// The heuristic's value on `state`, by the interpreter.
     pub fn evaluate(&self, state: &[i16]) -> Result<i64> {
-        let state: Vec<Value> = state.iter().map(|&token| token.into()).collect();
-        Ok(self.evaluate_on(&state, None, Rounding::Up)?.as_int())
+        Ok(self.evaluate_all(&[state])?[0])
+    }
+
+    /// [`evaluate`](Self::evaluate) on many states, for which the program is checked only once.
+    pub fn evaluate_all(&self, states: &[impl AsRef<[i16]>]) -> Result<Vec<i64>> {
+        let typed = self.typed(None, Scalar::Int, Rounding::Up)?;
+        let mut values = Vec::with_capacity(states.len());
+        for alike in states.chunk_by(|a, b| a.as_ref().len() == b.as_ref().len()) {
+            let convert = |state: &[i16]| state.iter().map(|&token| token.into()).collect();
+            let alike: Vec<Vec<Value>> =
+                alike.iter().map(|state| convert(state.as_ref())).collect();
+            values.extend(typed.interpret(&alike)?.into_iter().map(Value::as_int));
+        }
+        Ok(values)
     }
 
     /// The value on any vector of numbers, with the goal and parameters of `puzzle`.
@@ -109,15 +121,10 @@ impl Program {
         puzzle: Option<&PuzzleFamily>,
         rounding: Rounding,
     ) -> Result<Value> {
-        check_size(state.len())?;
         let is_real = state.iter().any(|token| token.scalar() == Scalar::Real);
         let tokens = if is_real { Scalar::Real } else { Scalar::Int };
         let state: Vec<Value> = state.iter().map(|token| token.cast(tokens)).collect();
-        let typed = self.typed(puzzle, tokens, rounding)?.at_size(state.len());
-        typed.admit(&Domain::like(&state))?;
-        let mut interpreter = Interpreter::new(&typed.graph, &[typed.root]);
-        interpreter.run(&state, &[]).expect("range analysis rules out overflow");
-        Ok(interpreter.value(typed.root))
+        Ok(self.typed(puzzle, tokens, rounding)?.interpret(&[state])?[0])
     }
 
     /// Checks the program's types. It may have holes.

@@ -88,7 +88,7 @@ pub fn run() {
 
 fn race(label: &str, name: &str, size: usize, text: &str, by_hand: impl Fn(&[i16]) -> i32) {
     let (puzzle, program) = (puzzle(name, size), Program::load(text).unwrap());
-    let starts = puzzle.random_states(1000, 1);
+    let starts = puzzle.random_states(400, 1);
     assert!(
         starts[..20]
             .iter()

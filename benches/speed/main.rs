@@ -7,19 +7,23 @@ mod latency;
 mod measure;
 mod scaling;
 mod specialised;
+mod synthesis;
 
-const SECTIONS: [(&str, fn()); 5] = [
+const SECTIONS: &[(&str, fn())] = &[
     ("gap", specialised::gap),
     ("tiles", specialised::tiles),
     ("pathfinding", generic::run),
     ("scaling", scaling::run),
     ("latency", latency::run),
+    ("fill", synthesis::fill),
+    ("thesis", synthesis::thesis),
+    ("size-9", synthesis::larger_bodies),
 ];
 
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (name, run) in SECTIONS {
+    for (name, run) in SECTIONS.iter().copied() {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             println!("\n== {name}");
             run();

@@ -1,7 +1,8 @@
 //! A program that has passed type checking, and the checks that depend on the size.
 
 use crate::error::{Result, refuse};
-use crate::graph::{Domain, Graph, Id, Ranges, Schedule, Type, Unary};
+use crate::graph::{Domain, Graph, Id, Interpreter, Ranges, Schedule, Type, Unary, Value};
+use crate::puzzle::check_size;
 use crate::source::{Fault, Source};
 use crate::syntax::Expr;
 
@@ -43,6 +44,19 @@ impl Typed {
         let root =
             graph.import(&self.graph, self.root, |graph, _, node| graph.add_at_size(node, len));
         Self { graph, root, holes: self.holes.clone(), source: self.source.clone() }
+    }
+
+    /// The program's values on one or more states of one length.
+    pub fn interpret(&self, states: &[Vec<Value>]) -> Result<Vec<Value>> {
+        check_size(states[0].len())?;
+        let typed = self.at_size(states[0].len());
+        typed.admit(&Domain::like(states))?;
+        let mut interpreter = Interpreter::new(&typed.graph, &[typed.root]);
+        let value = |state: &Vec<Value>| {
+            interpreter.run(state, &[]).expect("range analysis rules out overflow");
+            interpreter.value(typed.root)
+        };
+        Ok(states.iter().map(value).collect())
     }
 
     /// How many operations one evaluation takes on `len` tokens.

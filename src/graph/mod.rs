@@ -6,6 +6,7 @@
 //! are one sweep and none recurses.
 
 mod build;
+mod decompile;
 mod interpret;
 mod layout;
 mod range;

@@ -204,10 +204,10 @@ impl Domain {
         Self { len, tokens, inputs: Vec::new(), holes: Vec::new() }
     }
 
-    /// The rearrangements of one state.
-    pub fn like(state: &[Value]) -> Self {
-        let len = Interval::point(state.len() as i64);
-        Self { len, tokens: state.to_vec(), inputs: Vec::new(), holes: Vec::new() }
+    /// Any state of the length and the tokens of these.
+    pub fn like(states: &[Vec<Value>]) -> Self {
+        let len = Interval::point(states[0].len() as i64);
+        Self { len, tokens: states.concat(), inputs: Vec::new(), holes: Vec::new() }
     }
 }
 

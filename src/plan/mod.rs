@@ -44,6 +44,12 @@ pub(crate) struct Shape {
     symmetries: Vec<Symmetry>,
 }
 
+impl Shape {
+    pub fn is_symmetric(&self) -> bool {
+        !self.symmetries.is_empty()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Subject {
     /// Elements of `state`.

@@ -6,6 +6,7 @@
 
 mod beam;
 mod children;
+mod explain;
 mod guards;
 mod ida;
 mod kernel;
@@ -17,6 +18,7 @@ mod walk;
 
 pub use beam::Beam;
 pub(crate) use children::{Evaluator, round_estimate};
+pub use explain::Explanation;
 pub use kernel::FastPath;
 pub(crate) use kernel::{Kernel, Searcher};
 pub use outcome::{Outcome, Progress, Solution, Unsolved};

@@ -15,6 +15,8 @@ mod report;
 mod result;
 mod settings;
 mod strength;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 pub use loss::Loss;

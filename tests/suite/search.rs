@@ -3,7 +3,7 @@
 use std::fs;
 
 use neurosketch::FastPath::{self, *};
-use neurosketch::{Outcome, Program, Puzzle, PuzzleFamily, Solver, Unsolved};
+use neurosketch::{Outcome, Program, Puzzle, PuzzleFamily, Rounding, Solver, Unsolved, Value};
 
 use crate::random::Random;
 use crate::support::{case, tokens};
@@ -115,4 +115,81 @@ fn a_goal_needs_no_expansion_and_a_limit_is_met_exactly() {
     let cut_short = solver.solve(&[2, 4, 1, 3], Some(7)).unwrap();
     assert_eq!((cut_short.solution, cut_short.expanded), (Err(Unsolved::Limit), 7));
     assert!(solver.solve(&[1, 2, 2, 4], None).is_err());
+}
+
+/// IDA* as its definition has it, on the interpreter and the puzzle's own successors.
+struct Plain<'a> {
+    puzzle: &'a Puzzle,
+    program: &'a Program,
+    family: &'a PuzzleFamily,
+    limit: u64,
+    counts: (u64, u64),
+    path: Vec<String>,
+}
+
+impl Plain<'_> {
+    fn value(&self, state: &[i16]) -> i64 {
+        let state: Vec<Value> = state.iter().map(|&token| token.into()).collect();
+        self.program.evaluate_on(&state, Some(self.family), Rounding::Up).unwrap().as_int()
+    }
+
+    /// The least f past the bound, or else whether the search ended at a goal.
+    fn visit(&mut self, state: &[i16], parent: &[i16], cost: i64, bound: i64) -> Result<i64, bool> {
+        let f = cost + self.value(state);
+        if f > bound {
+            return Ok(f);
+        }
+        if self.puzzle.is_goal(state) || self.counts.0 == self.limit {
+            return Err(self.puzzle.is_goal(state));
+        }
+        self.counts.0 += 1;
+        let mut least = i64::MAX;
+        for (label, step, child) in self.puzzle.successors(state).unwrap() {
+            if child != parent {
+                self.counts.1 += 1;
+                self.path.push(label.to_owned());
+                least = least.min(self.visit(&child, state, cost + i64::from(step), bound)?);
+                self.path.pop();
+            }
+        }
+        Ok(least)
+    }
+}
+
+#[test]
+fn kernels_search_as_the_definition_does_on_every_kind_of_puzzle() {
+    let mut random = Random::new(6);
+    for (name, size) in [
+        ("pancake", 6),
+        ("topspin", 8),
+        ("burnt-pancake", 4),
+        ("sliding-tile", 9),
+        ("sliding-tile", 25),
+        ("lrx", 5),
+        ("reversals", 5),
+    ] {
+        let family = &PuzzleFamily::load(name).unwrap();
+        let puzzle = &family.at_size(size).unwrap();
+        let shipped = Program::shipped_for(family).map(|(_, program)| program.to_string());
+        for text in shipped.chain((0..12).map(|_| random.program())).collect::<Vec<_>>() {
+            let starts = puzzle.random_states(2, random.below(1000) as u64);
+            if !assert_fast_paths_agree(puzzle, &text, &starts, 200) {
+                continue;
+            }
+            let program = &Program::parse(&text).unwrap();
+            let mut plain =
+                Plain { puzzle, program, family, limit: 25, counts: (0, 0), path: Vec::new() };
+            let mut bound = Ok(plain.value(&starts[0]));
+            while let Ok(least) = bound {
+                bound = plain.visit(&starts[0], &[], 0, least);
+            }
+            let found = Solver::new(puzzle, program).unwrap().solve(&starts[0], Some(25)).unwrap();
+            assert_eq!((found.expanded, found.generated), plain.counts, "{text} on {name}");
+            let labels = found
+                .solution
+                .ok()
+                .map(|solution| puzzle.labels(&solution.moves).map(String::from).collect());
+            assert_eq!(labels, (bound == Err(true)).then_some(plain.path), "{text} on {name}");
+        }
+    }
 }

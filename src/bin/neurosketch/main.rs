@@ -4,6 +4,7 @@ mod compare;
 mod compile;
 mod emit;
 mod eval;
+mod explain;
 mod grammar;
 mod layers;
 mod npi;
@@ -36,6 +37,7 @@ enum Command {
     Solve(solve::Solve),
     Compare(compare::Compare),
     Grammar(grammar::Grammar),
+    Explain(explain::Explain),
     Emit(emit::Emit),
     Compile(compile::Compile),
     Prove(prove::Prove),
@@ -64,6 +66,7 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
         Command::Solve(solve) => solve.run(out),
         Command::Compare(compare) => compare.run(out),
         Command::Grammar(grammar) => grammar.run(out),
+        Command::Explain(explain) => explain.run(out),
         Command::Emit(emit) => emit.run(out),
         Command::Compile(compile) => compile.run(out),
         Command::Prove(prove) => prove.run(out),

@@ -128,16 +128,20 @@ impl PlaceRows {
         added.fill(0);
         for batch in terms.chunks(starts.len()) {
             for (start, PlaceTerm { first_row, stride, tokens }) in starts.iter_mut().zip(batch) {
-                let [a, b] = tokens.map(|token| places[usize::from(token)] as usize);
-                *start = ((first_row + stride * a + b) * self.width / BLOCK) as i32;
+                let place = |k: usize| places[usize::from(tokens[k])] as usize;
+                *start = ((first_row + stride * place(0) + place(1)) * self.width / BLOCK) as i32;
             }
             // One block of every row at a time, so that its total stays in registers.
             let blocks = rows.as_chunks::<BLOCK>().0;
             for (column, total) in added.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
-                *total = starts[..batch.len()].iter().fold(*total, |total, &start| {
+                let mut so_far = *total;
+                for &start in &starts[..batch.len()] {
                     let block = &blocks[start as usize + column];
-                    std::array::from_fn(|lane| total[lane] + block[lane])
-                });
+                    for lane in 0..BLOCK {
+                        so_far[lane] += block[lane];
+                    }
+                }
+                *total = so_far;
             }
         }
         totals.zip(added).for_each(|(total, added)| *total = total.wrapping_add((*added).into()));

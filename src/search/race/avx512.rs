@@ -36,7 +36,7 @@ struct Runner {
     pending: usize,
     start: __m128i,
     bound: i32,
-    /// For each move, the least excess over the bound in this iteration.
+    /// For each move, the least excess over the bound in this iteration, less one.
     excesses: __m512i,
     expanded: u64,
 }
@@ -55,6 +55,7 @@ impl Race {
         let has_them = is_x86_feature_detected!("avx512vbmi")
             && is_x86_feature_detected!("avx512vnni")
             && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("bmi1");
         let group = |slots: &[Slot]| {
             let lanes = |padding: u8, of: fn(&Slot, usize) -> u8| {
@@ -122,12 +123,13 @@ impl Race {
         }
     }
 
-    #[target_feature(enable = "avx512vbmi,avx512vnni,avx512vl,bmi1")]
+    #[target_feature(enable = "avx512vbmi,avx512vnni,avx512vl,avx512dq,bmi1")]
     fn race<const LONG: bool, const PLANES: usize>(&mut self, rules: &RaceRules) -> Option<u64> {
         let Self { layout, groups, runners, .. } = self;
         let planes: [[__m512i; 4]; 2] = cast(self.planes);
         let multiples: Bytes = std::array::from_fn(|token| layout.stride.wrapping_mul(token as u8));
         let multiples = _mm512_broadcast_i32x4(cast(multiples));
+        let skipped = layout.successors.map(|successors| _mm512_movm_epi32(!successors));
         let sums = |state: __m128i| {
             let state = _mm512_broadcast_i32x4(state);
             let scaled = _mm512_shuffle_epi8(multiples, state);
@@ -154,7 +156,7 @@ impl Race {
         let iterate = |runner: &mut Runner| {
             runner.frames[0] =
                 Frame { state: runner.start, room: runner.bound, picks: 1 << layout.moves };
-            (runner.pending, runner.excesses) = (1, _mm512_set1_epi32(i32::MAX));
+            (runner.pending, runner.excesses) = (1, _mm512_set1_epi32(-1));
         };
         let mut waiting = rules.starts.iter();
         let mut enter = |runner: &mut Runner| {
@@ -180,11 +182,11 @@ impl Race {
 
             if !is_goal && runner.expanded < rules.limit {
                 (runner.expanded, spent) = (runner.expanded + 1, spent + 1);
-                let (values, greatest) = (sums(state), _mm512_set1_epi32(room - 1));
-                let picks = _mm512_mask_cmple_epi32_mask(layout.successors[step], values, greatest);
-                let (none, missed) = (_mm512_set1_epi32(i32::MAX), layout.successors[step] ^ picks);
-                let excesses = _mm512_mask_sub_epi32(none, missed, values, greatest);
-                runner.excesses = _mm512_min_epi32(runner.excesses, excesses);
+                // A child within the bound has a negative excess, which is vast when read unsigned.
+                let excesses = _mm512_sub_epi32(sums(state), _mm512_set1_epi32(room));
+                let picks = layout.successors[step] & _mm512_movepi32_mask(excesses);
+                runner.excesses =
+                    _mm512_min_epu32(runner.excesses, _mm512_or_si512(excesses, skipped[step]));
                 if below == runner.frames.len() {
                     runner.frames.extend_from_within(..);
                 }
@@ -193,9 +195,8 @@ impl Race {
                 if runner.pending > 0 {
                     continue;
                 }
-                let least = _mm512_reduce_min_epi32(runner.excesses);
-                if least != i32::MAX {
-                    runner.bound += least;
+                if let Ok(least) = i32::try_from(_mm512_reduce_min_epu32(runner.excesses)) {
+                    runner.bound += least + 1;
                     iterate(runner);
                     continue;
                 }
