@@ -41,8 +41,8 @@ fn what_is_returned_meets_the_bound_and_is_zero_at_the_goals() {
 fn gap_is_rediscovered_with_tables_and_without() {
     let (family, gap) = (PuzzleFamily::load("pancake").unwrap(), Program::load("gap").unwrap());
     let states = family.at_size(40).unwrap().random_states(50, 0);
-    // The second hole has the same arguments, but their range seems too wide for a table.
-    for hole in ["?", "?(var1, var2 + 999 * (var1 - var1))"] {
+    // The second hole has the same argument, but its range seems too wide for a table.
+    for hole in ["?(abs(var1 - var2))", "?(abs(var1 - var2) + 999 * (var1 - var1))"] {
         let sketch = format!("sum(map({hole}, state, shift(state, -1, len + 1)))");
         let found = search(&family, &sketch, 1.0, [8, 12]);
         let (best, proved) = (found.best(), &found.heuristics[0].guarantees[0]);
