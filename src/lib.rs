@@ -1,4 +1,22 @@
 //! Finds short, readable heuristics for permutation puzzles and compiles them to native code.
+//!
+//! A [`Program`] is parsed, and then interpreted, compiled, searched with or written out as source:
+//!
+//! ```
+//! use neurosketch::{Language, Program, PuzzleFamily, Solver};
+//!
+//! let program = Program::parse("count(abs(var1 - var2) > 1, state, shift(state, -1, len + 1))")?;
+//! assert_eq!(program.compile(5)?.call(&[5, 2, 4, 1, 3])?, 5);
+//!
+//! let pancake = PuzzleFamily::load("pancake")?.at_size(5)?;
+//! let outcome = Solver::new(&pancake, &program)?.solve(&[5, 2, 4, 1, 3], None)?;
+//! assert_eq!(outcome.solution.map(|solution| solution.cost), Ok(5));
+//!
+//! println!("{}", program.emit(Language::Rust)?);
+//! # Ok::<(), neurosketch::Error>(())
+//! ```
+//!
+//! [`synthesize`] finds such programs, and [`prove`] bounds how far from optimal they can lead.
 
 mod baselines;
 pub mod builder;
