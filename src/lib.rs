@@ -64,6 +64,6 @@ pub use puzzle::{Drawing, Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleF
 pub use search::{Beam, Explanation, FastPath, Outcome, Progress, Solution, Solver, Unsolved};
 pub use source::{Diagnostics, Fault, Span};
 pub use synth::{
-    FoundHeuristic, FoundSketch, KnownHeuristic, Loss, Rung, Score, Settings, Status, Stop,
-    Synthesis, synthesize, synthesize_watched,
+    FoundHeuristic, FoundSketch, FrontPoint, KnownHeuristic, Loss, Objective, Refinement, Rung,
+    Score, Settings, SketchChoice, Status, Stop, Synthesis, synthesize, synthesize_watched,
 };

@@ -4,6 +4,8 @@
 //! fills the best ones with formulas, and sees the puzzle only through a [`Loss`].
 
 mod bounded;
+mod evolve;
+mod exam;
 mod expansions;
 mod fill;
 mod hole;
@@ -14,16 +16,22 @@ mod monitor;
 mod report;
 mod result;
 mod settings;
+mod sizes;
 mod strength;
 #[cfg(test)]
 mod tests;
 mod trial;
 
+pub use evolve::Refinement;
+pub use exam::Objective;
 pub use loss::Loss;
 pub use monitor::{Status, Stop};
-pub use result::{FoundHeuristic, FoundSketch, KnownHeuristic, Synthesis};
-pub use settings::{Rung, Settings};
+pub use result::{FoundHeuristic, FoundSketch, FrontPoint, KnownHeuristic, Synthesis};
+pub use settings::{Rung, Settings, SketchChoice};
 pub use trial::Score;
+
+use rand::prelude::*;
+use rand_chacha::ChaCha8Rng;
 
 use crate::baselines::{self, Method};
 use crate::check::Environment;
@@ -32,6 +40,7 @@ use crate::graph::Scalar;
 use crate::learn::{Dataset, RankSettings, rank_sketches};
 use crate::puzzle::PuzzleFamily;
 use crate::sketch::Sketch;
+use evolve::Refined;
 pub(crate) use expansions::Expansions;
 pub(crate) use fill::{COMPILING_COST, Job};
 pub(crate) use leaders::{Candidate, Leaders};
@@ -68,10 +77,14 @@ pub fn synthesize_watched(
             (vec![sketch.clone()], vec![FoundSketch::new(&sketch, None)])
         }
         None if settings.method != Method::NeuroSketcher => Default::default(),
-        None => first_search(family, &environment, settings, &monitor.share(0.3))?,
+        None if settings.sketch_choice == SketchChoice::None => Default::default(),
+        None => {
+            let share = if settings.refinement.is_some() { 0.15 } else { 0.3 };
+            first_search(family, &environment, settings, &monitor.share(share))?
+        }
     };
 
-    let fill = |loss: &dyn SketchLoss, filling: &Monitor| {
+    let fill_these = |sketches: &[Sketch], loss: &dyn SketchLoss, filling: &Monitor| {
         let mut survivors = Leaders::new(settings.survivors);
         let mut candidates = baselines::search(family, settings, loss, &mut survivors, filling)?;
         for (done, sketch) in sketches.iter().enumerate() {
@@ -88,20 +101,26 @@ pub fn synthesize_watched(
         }
         Ok((candidates, survivors.into_candidates()))
     };
-    let (candidates, mut best) = if let Some(max_factor) = settings.max_factor {
-        bounded::search(family, settings, max_factor, &fill, &monitor)?
-    } else {
-        let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?;
-        let (candidates, survivors) = fill(&loss, &monitor.share(0.7))?;
-        (candidates, ladder::climb(family, settings, survivors, &monitor.share(0.6))?)
-    };
+    let fill = |loss: &dyn SketchLoss, monitor: &Monitor| fill_these(&sketches, loss, monitor);
+    let Refined { mut best, mut front, candidates, sizes: trained } =
+        if let Some(max_factor) = settings.max_factor {
+            bounded::search(family, settings, max_factor, &fill, &monitor)?.into()
+        } else if let Some(refinement) = &settings.refinement
+            && settings.method == Method::NeuroSketcher
+        {
+            evolve::search(family, settings, refinement, &sketches, &fill_these, &monitor)?
+        } else {
+            let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?;
+            let (candidates, survivors) = fill(&loss, &monitor.share(0.7))?;
+            (candidates, ladder::climb(family, settings, survivors, &monitor.share(0.6))?).into()
+        };
     best.truncate(settings.heuristics);
     if best.is_empty() {
         refuse!(
             "the grammar has no program that can run on this puzzle, up to the sizes in the settings"
         );
     }
-    let trial = trial::run(family, settings, &best, &monitor)?;
+    let trial = trial::run(family, settings, &trained, &best, &mut front, &monitor)?;
     let sizes = bounded::proof_sizes(family, settings, Some(trial.rung.size));
     let found = |(Candidate { program, loss, size }, test)| {
         let guarantees = program.guarantees(family, &sizes).unwrap_or_default();
@@ -116,6 +135,8 @@ pub fn synthesize_watched(
         sketches: ranking,
         candidates,
         heuristics: best.into_iter().zip(trial.scores).map(found).collect(),
+        front,
+        trained_sizes: trained,
         test: trial.rung,
         known: trial.known,
     })
@@ -138,6 +159,11 @@ fn first_search(
         &data.typical_states(),
         settings.sketch_size,
     )?;
+    if settings.sketch_choice == SketchChoice::Random {
+        let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
+        let drawn = sketches.sample(&mut random, settings.sketches);
+        return Ok(drawn.map(|sketch| (sketch.clone(), FoundSketch::new(sketch, None))).unzip());
+    }
     let Settings { hole_model: model, tolerance, seed, .. } = *settings;
     let ranking = RankSettings { model, tolerance, seed, deadline: monitor.deadline() };
     let ranking =

@@ -38,6 +38,12 @@ pub struct Synthesis {
     pub candidates: u64,
     /// The best heuristics, best first. There is at least one.
     pub heuristics: Vec<FoundHeuristic>,
+    /// The heuristics that trade expansions, solution length and size best, by rising length.
+    #[serde(default)]
+    pub front: Vec<FrontPoint>,
+    /// The sizes that the default search climbed, rising.
+    #[serde(default)]
+    pub trained_sizes: Vec<usize>,
     /// The instances that they were finally tried on, which played no part in ranking them.
     pub test: Rung,
     /// The puzzle's shipped heuristics on those instances.
@@ -76,6 +82,22 @@ pub struct FoundHeuristic {
     pub guarantees: Vec<Guarantee>,
 }
 
+/// A heuristic that no other beats in expansions, solution length and size at once.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FrontPoint {
+    /// The heuristic.
+    pub program: Program,
+    /// Its number of operators and leaves.
+    pub size: usize,
+    /// Its mean expansions on the largest size trained on.
+    pub expanded: f64,
+    /// The mean cost of its solutions there.
+    pub cost: f64,
+    /// How it did on the test instances, unless it cannot run at their size or time ran out.
+    pub test: Option<Score>,
+}
+
 /// A shipped heuristic, or its best integer multiple.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -102,13 +124,14 @@ impl Synthesis {
         &self.heuristics[0].program
     }
 
-    /// Writes `result.json`, `best.heur`, `best.rs` and the [`report`](Self::report) into `folder`.
-    /// `family` is the run's puzzle.
+    /// Writes `result.json`, `best.heur`, `best.rs`, `front-1.heur` onwards and the
+    /// [`report`](Self::report) into `folder`. `family` is the run's puzzle.
     pub fn save(&self, family: &PuzzleFamily, folder: &Path) -> Result<()> {
         let json = serde_json::to_string_pretty(self)
             .map_err(|cause| Error::Invalid(cause.to_string()))?;
         files::write(&folder.join("result.json"), json + "\n")?;
         files::write(&folder.join("best.heur"), format!("{}\n", self.best()))?;
+        self.save_front(folder)?;
         let notes = self.heuristics[0].guarantees.iter().map(Guarantee::to_string).collect();
         let source = self.best().emit_with(&EmitOptions {
             puzzle: Some(family),
@@ -117,6 +140,20 @@ impl Synthesis {
         })?;
         files::write(&folder.join("best.rs"), source)?;
         self.report(family).save(folder)
+    }
+
+    fn save_front(&self, folder: &Path) -> Result<()> {
+        let path = |number: usize| folder.join(format!("front-{number}.heur"));
+        for (FrontPoint { program, expanded, cost, .. }, number) in self.front.iter().zip(1..) {
+            let size = self.trained_sizes.last().unwrap_or(&self.test.size);
+            let note = format!("On size {size}: {expanded:.0} expansions, length {cost:.1}.");
+            files::write(&path(number), format!("// {note}\n{program}\n"))?;
+        }
+        // An earlier run's longer front would pass for a part of this one.
+        let mut stale = (self.front.len() + 1..).map(path).take_while(|path| path.is_file());
+        stale.try_for_each(|path| {
+            std::fs::remove_file(&path).map_err(|cause| Error::File { path, cause })
+        })
     }
 
     /// Reads the `result.json` in `folder`.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Refinement, sizes};
 use crate::baselines::{BaselineSettings, Method};
 use crate::enumerate::BaseSynthesizer;
 use crate::error::{Result, refuse};
@@ -61,6 +62,26 @@ pub struct Settings {
     /// times the distance. 1 asks for admissible heuristics.
     #[serde(default)]
     pub max_factor: Option<f64>,
+    /// How the sketches to fill are chosen.
+    #[serde(default)]
+    pub sketch_choice: SketchChoice,
+    /// The default search's last stage, which takes the place of the rungs after the first. It
+    /// keeps `survivors` for each sketch, and does not run under a `max_factor`.
+    #[serde(default)]
+    pub refinement: Option<Refinement>,
+}
+
+/// How the sketches to fill are chosen. All but the first serve to measure what the first adds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SketchChoice {
+    /// Those that fit true distances best.
+    #[default]
+    Learnt,
+    /// Any of the grammar's.
+    Random,
+    /// None: local search starts from given heuristics, or else from random formulas.
+    None,
 }
 
 /// Random instances of one size.
@@ -102,19 +123,38 @@ impl Settings {
             test_size: None,
             time: None,
             max_factor: None,
+            sketch_choice: SketchChoice::default(),
+            refinement: None,
         }
     }
 
     /// The default search, with sizes that suit the puzzle.
     pub fn for_puzzle(family: &PuzzleFamily) -> Result<Self> {
-        let mut settings = Self::thesis();
-        let nearest = |size: &mut usize| {
-            *size = family.sizes().min_by_key(|valid| valid.abs_diff(*size)).unwrap_or(*size)
-        };
-        settings.training.iter_mut().for_each(|training| nearest(&mut training.size));
-        settings.training.dedup_by_key(|training| training.size);
-        settings.rungs.iter_mut().for_each(|rung| nearest(&mut rung.size));
-        Ok(settings)
+        Self::for_puzzle_up_to(family, Refinement::default().largest_size)
+    }
+
+    /// [`for_puzzle`](Self::for_puzzle), training on no size above `largest_size` if it can.
+    pub fn for_puzzle_up_to(family: &PuzzleFamily, largest_size: usize) -> Result<Self> {
+        let refinement = Refinement { largest_size, ..Refinement::default() };
+        refinement.check(family)?;
+        let base = sizes::base_size(family, largest_size)?;
+        let next = sizes::levels(family, base, largest_size).into_iter().map(|level| level.size);
+        let next = next.filter(|&size| size > base).min().unwrap_or(base);
+        Ok(Self {
+            grammar: Grammar::load("default")?,
+            training: sizes::training(family, base, largest_size),
+            sketch_size: 8,
+            sketches: 4,
+            body_size: 5,
+            candidates: 200_000,
+            rungs: vec![
+                Rung { size: base, instances: 8, limit: 2000 },
+                Rung { size: next, instances: 200, limit: 4000 },
+            ],
+            survivors: 15,
+            refinement: Some(refinement),
+            ..Self::thesis()
+        })
     }
 
     /// Refuses at once what would otherwise fail after minutes.
@@ -143,6 +183,13 @@ impl Settings {
         }
         if self.max_factor.is_some_and(|factor| !(1.0..=1e6).contains(&factor)) {
             refuse!("max_factor must be between 1, which means admissible, and 1,000,000");
+        }
+        self.refinement.iter().try_for_each(|refinement| refinement.check(family))?;
+        let can_start = |own: &Refinement| own.effort > 0.0 || !own.from.is_empty();
+        if (self.sketch_choice == SketchChoice::None && self.sketch.is_none())
+            && (self.max_factor.is_some() || !self.refinement.as_ref().is_some_and(can_start))
+        {
+            refuse!("only local search can run without sketches, and these settings have none");
         }
         let mut sizes = self.rungs.iter().map(|rung| rung.size).chain(self.test_size);
         sizes.try_for_each(|size| family.at_size(size).map(drop))

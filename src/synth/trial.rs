@@ -7,7 +7,7 @@ use super::expansions::Expansions;
 use super::leaders::Candidate;
 use super::loss::Loss;
 use super::monitor::Monitor;
-use super::{KnownHeuristic, Rung, Settings};
+use super::{FrontPoint, KnownHeuristic, Rung, Settings};
 use crate::error::Result;
 use crate::program::Program;
 use crate::puzzle::PuzzleFamily;
@@ -15,6 +15,8 @@ use crate::syntax::{Expr, Infix, Tree};
 
 const INSTANCES: usize = 50;
 const LIMIT: u64 = 100_000;
+/// A puzzle with many moves gets a lower limit, at which a search looks at this many children.
+const CHILDREN: u64 = 10_000_000;
 /// The test size grows by about this factor, up to the largest, while the best heuristic copes.
 const GROWTH: f64 = 1.4;
 const LARGEST: usize = 100;
@@ -43,14 +45,16 @@ pub(super) struct Trial {
 pub(super) fn run(
     family: &PuzzleFamily,
     settings: &Settings,
+    trained: &[usize],
     found: &[Candidate],
+    front: &mut [FrontPoint],
     monitor: &Monitor,
 ) -> Result<Trial> {
     let size = match settings.test_size {
         Some(size) => size,
-        None => reachable_size(family, settings, &found[0].program, &monitor.share(0.3))?,
+        None => reachable_size(family, settings, trained, &found[0].program, &monitor.share(0.3))?,
     };
-    let rung = Rung { size, instances: INSTANCES, limit: LIMIT };
+    let rung = Rung { size, instances: INSTANCES, limit: limit(family, size)? };
     monitor.report(&format!("testing on size {size}"), 0, 0);
     let test = Expansions::new(family, rung, settings.seed, TEST_STREAM)?;
     let scores = found.iter().map(|candidate| score(&test, &candidate.program, monitor)).collect();
@@ -62,13 +66,21 @@ pub(super) fn run(
             known.push(KnownHeuristic { name, test: score(&test, &program, monitor), program });
         }
     }
+    front.iter_mut().for_each(|point| point.test = score(&test, &point.program, monitor));
     Ok(Trial { rung, scores, known })
+}
+
+fn limit(family: &PuzzleFamily, size: usize) -> Result<u64> {
+    let puzzle = family.at_size(size)?;
+    let branching = if puzzle.has_conditions() { 1 } else { puzzle.moves.len().max(1) };
+    Ok(LIMIT.min(CHILDREN / branching as u64))
 }
 
 /// The next size up from the rungs, and then each further one that `best` solves with ease.
 fn reachable_size(
     family: &PuzzleFamily,
     settings: &Settings,
+    climbed: &[usize],
     best: &Program,
     monitor: &Monitor,
 ) -> Result<usize> {
@@ -77,7 +89,7 @@ fn reachable_size(
         .iter()
         .map(|rung| rung.size)
         .chain(settings.training.iter().map(|one| one.size));
-    let trained = trained.max().unwrap_or(0);
+    let trained = trained.chain(climbed.iter().copied()).max().unwrap_or(0);
     let above = |size: usize| {
         family
             .sizes()
@@ -93,13 +105,14 @@ fn reachable_size(
     let mut sizes = std::iter::successors(next(&trained), next);
     let mut chosen = sizes.next().unwrap_or(trained);
     for size in sizes.take_while(|&size| size <= LARGEST && !monitor.is_late()) {
+        let limit = limit(family, size)?;
         let probe = Expansions::new(
             family,
-            Rung { size, instances: 8, limit: LIMIT },
+            Rung { size, instances: 8, limit },
             settings.seed,
             PROBING_STREAM,
         )?;
-        if probe.score(best, LIMIT as f64 / 10.0).is_none() {
+        if probe.score(best, limit as f64 / 10.0).is_none() {
             break;
         }
         chosen = size;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use neurosketch::{
-    BaseSynthesizer, Encoding, Grammar, HoleModel, Method, Program, PuzzleFamily, Result, Rung,
-    Sampling, Score, Settings, Stop, Synthesis,
+    BaseSynthesizer, Encoding, Grammar, HoleModel, Method, Objective, Program, PuzzleFamily,
+    Refinement, Result, Rung, Sampling, Score, Settings, SketchChoice, Stop, Synthesis,
 };
 
 use crate::Outcome;
@@ -51,7 +51,31 @@ pub struct Synth {
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
+    local: LocalSearch,
+    #[command(flatten)]
     tuning: Tuning,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The default search")]
+#[group(conflicts_with_all = ["protocol", "admissible", "max_factor"])]
+struct LocalSearch {
+    /// Improves this heuristic, and searches for no sketch. It may be given more than once.
+    #[arg(long, value_name = "HEURISTIC", allow_hyphen_values = true)]
+    from: Vec<String>,
+    /// The work spent on local search, where 1 is about two CPU-minutes. Local search leaves the
+    /// grammar. [default: 1, but 0 with --grammar or --sketch and no --from]
+    #[arg(long, value_name = "E")]
+    effort: Option<f64>,
+    /// What is minimised. [default: balanced]
+    #[arg(long)]
+    loss: Option<Objective>,
+    /// Minimises under a cap on the mean length of solutions, such as "1.5 * len".
+    #[arg(long, value_name = "FORMULA")]
+    max_length: Option<String>,
+    /// The largest size to train on. [default: 40]
+    #[arg(long, value_name = "N")]
+    largest_size: Option<usize>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -93,6 +117,9 @@ struct Tuning {
     /// How many sketches to fill.
     #[arg(long, value_name = "K")]
     sketches: Option<usize>,
+    /// How the sketches to fill are chosen.
+    #[arg(long, value_name = "HOW", conflicts_with = "sketch")]
+    sketch_choice: Option<SketchChoice>,
     /// The largest body for a hole.
     #[arg(long, value_name = "SIZE")]
     body_size: Option<usize>,
@@ -115,6 +142,7 @@ impl Synth {
         }
         if settings.sketch.is_none()
             && settings.method == Method::NeuroSketcher
+            && settings.sketch_choice == SketchChoice::Learnt
             && !cfg!(feature = "torch")
             && settings.hole_model == HoleModel::Tables
         {
@@ -134,12 +162,9 @@ impl Synth {
     }
 
     fn settings(&self, family: &PuzzleFamily) -> Result<Settings> {
-        fn set<T>(setting: &mut T, given: Option<T>) {
-            given.into_iter().for_each(|value| *setting = value);
-        }
         let mut settings = match self.protocol {
             Some(Protocol::Thesis) => Settings::thesis(),
-            None => Settings::for_puzzle(family)?,
+            None => self.default_search(family)?,
         };
         let grammar = self.grammar.as_ref().map(|word| Grammar::load_for(word, Some(family)));
         set(&mut settings.grammar, grammar.transpose()?);
@@ -160,11 +185,42 @@ impl Synth {
         set(&mut settings.sketch_size, tuning.sketch_size);
         set(&mut settings.tolerance, tuning.tolerance);
         set(&mut settings.sketches, tuning.sketches);
+        set(&mut settings.sketch_choice, tuning.sketch_choice);
         set(&mut settings.body_size, tuning.body_size);
         set(&mut settings.heuristics, tuning.heuristics);
         set(&mut settings.test_size, tuning.test_size.map(Some));
         Ok(settings)
     }
+
+    fn default_search(&self, family: &PuzzleFamily) -> Result<Settings> {
+        let LocalSearch { from, effort, loss, max_length, largest_size } = &self.local;
+        let load = |word: &String| Program::load_for(word, Some(family));
+        let mut refinement = Refinement::default();
+        refinement.from = from.iter().map(load).collect::<Result<_>>()?;
+        refinement.max_length = max_length.as_ref().map(load).transpose()?;
+        let is_confined = (self.grammar.is_some() || self.sketch.is_some()) && from.is_empty();
+        set(&mut refinement.effort, effort.or(is_confined.then_some(0.0)));
+        set(&mut refinement.objective, *loss);
+        set(&mut refinement.largest_size, *largest_size);
+        let mut settings = Settings::for_puzzle_up_to(family, refinement.largest_size)?;
+        if refinement.effort == 0.0 || self.admissible || self.max_factor.is_some() {
+            // Enumeration is then the whole search, so it goes as far as the thesis's.
+            let Settings { sketch_size, body_size, survivors, .. } = Settings::thesis();
+            settings.sketch_size =
+                if self.grammar.is_some() { sketch_size } else { settings.sketch_size };
+            (settings.body_size, settings.survivors) = (body_size, survivors);
+            settings.candidates *= 5;
+        }
+        if !from.is_empty() && self.grammar.is_none() {
+            settings.sketch_choice = SketchChoice::None;
+        }
+        settings.refinement = Some(refinement);
+        Ok(settings)
+    }
+}
+
+fn set<T>(setting: &mut T, given: Option<T>) {
+    given.into_iter().for_each(|value| *setting = value);
 }
 
 fn print(found: &Synthesis, out: &mut dyn Write) -> std::io::Result<()> {
@@ -195,6 +251,13 @@ fn print(found: &Synthesis, out: &mut dyn Write) -> std::io::Result<()> {
     let ours = found.heuristics.iter().map(|one| row(one.test, one_line(&one.program)));
     let known = found.known.iter().map(|one| row(one.test, format!("{} (known)", one.name)));
     writeln!(out, "{}", table(["solved", "expanded", "length", "heuristic"], ours.chain(known)))?;
+    if !found.front.is_empty() {
+        let point = |(one, number): (&neurosketch::FrontPoint, usize)| {
+            row(one.test, format!("front-{number}.heur, of size {}", one.size))
+        };
+        let points = found.front.iter().zip(1..).map(point);
+        writeln!(out, "\n{}", table(["solved", "expanded", "length", "trade-off"], points))?;
+    }
     for guarantee in &found.heuristics[0].guarantees {
         writeln!(out, "\nThe best one: {guarantee}")?;
     }

@@ -1,0 +1,164 @@
+//! A heuristic as the local search sees it: a weighted sum of terms, with no definitions.
+
+use itertools::Itertools;
+
+use crate::program::Program;
+use crate::syntax::{Definition, Expr, Infix, Kind, Name, Tree};
+
+/// Writing definitions out can double a program at each step, so it stops here.
+const MAX_INLINED_SIZE: usize = 1000;
+
+#[derive(Clone, Debug)]
+pub(super) struct Formula {
+    pub terms: Vec<Term>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Term {
+    pub weight: f64,
+    pub value: Expr,
+}
+
+impl Formula {
+    /// Nothing, if the program's definitions cannot be written out.
+    pub fn of(program: &Program) -> Option<Self> {
+        let (mut constants, mut functions) = (Vec::new(), Vec::new());
+        for Definition { name, parameters, body } in &program.tree.definitions {
+            let is_seen = |(own, _): &&(Name, Expr)| !parameters.iter().flatten().contains(own);
+            let seen = constants.iter().filter(is_seen).cloned().collect_vec();
+            let body = inlined(body, &seen, &functions)?;
+            match parameters {
+                Some(names) => functions.insert(0, (name.clone(), names.clone(), body)),
+                None => constants.insert(0, (name.clone(), body)),
+            }
+        }
+        let mut formula = Self { terms: Vec::new() };
+        formula.add(1.0, &inlined(&program.tree.result, &constants, &functions)?);
+        Some(formula)
+    }
+
+    /// Adds a multiple of `value`, taken apart into terms.
+    pub fn add(&mut self, weight: f64, value: &Expr) {
+        match (&value.kind, value.operands()) {
+            (Kind::Infix(operator @ (Infix::Add | Infix::Subtract)), [left, right]) => {
+                self.add(weight, left);
+                self.add(if *operator == Infix::Add { weight } else { -weight }, right);
+            }
+            (Kind::Infix(Infix::Multiply), [factor, rest] | [rest, factor])
+                if number(factor).is_some() =>
+            {
+                self.add(weight * number(factor).unwrap_or(1.0), rest);
+            }
+            _ => match self.terms.iter_mut().find(|term| term.value == *value) {
+                Some(term) => term.weight += weight,
+                None => self.terms.push(Term { weight, value: value.clone() }),
+            },
+        }
+    }
+
+    pub fn scaled(mut self, factor: f64) -> Self {
+        self.terms.iter_mut().for_each(|term| term.weight = rounded(term.weight * factor));
+        self
+    }
+
+    /// The distinct outermost loops, such as `sum(map(…))`, in the order of the terms.
+    pub fn loops(&self) -> Vec<Expr> {
+        let mut found = Vec::new();
+        for term in &self.terms {
+            term.value.replace(&mut |part| {
+                let is_new = !found.contains(part);
+                map_of(part).inspect(|_| found.extend(is_new.then(|| part.clone()))).cloned()
+            });
+        }
+        found
+    }
+
+    /// Replaces `old` wherever it stands, so that the terms that share a loop go on sharing it.
+    pub fn with(&self, old: &Expr, new: &Expr) -> Self {
+        let term = |term: &Term| Term { value: replaced(&term.value, old, new), ..*term };
+        Self { terms: self.terms.iter().map(term).collect() }
+    }
+
+    /// The vectors of the first loop. Formulas that share them fill the same sketch.
+    pub fn sketch(&self) -> String {
+        let first = self.loops().into_iter().next();
+        let vectors = first.as_ref().and_then(map_of).map(|map| &map.operands()[1..]);
+        vectors.unwrap_or_default().iter().join(", ")
+    }
+
+    /// The program, with a name for each loop if there is more than one term.
+    pub fn program(&self) -> Option<Program> {
+        let (mut named, mut definitions) = (self.clone(), Vec::new());
+        for (body, number) in self.loops().into_iter().zip(1..).filter(|_| self.terms.len() > 1) {
+            let name = format!("part{number}");
+            named = named.with(&body, &Expr::name(&name));
+            definitions.push(Definition { name: name.into(), parameters: None, body });
+        }
+        let (first, rest) = named.terms.split_first()?;
+        let result = rest.iter().fold(multiple(first.weight, &first.value), |so_far, term| {
+            let operator = if term.weight < 0.0 { Infix::Subtract } else { Infix::Add };
+            Expr::infix(operator, so_far, multiple(term.weight.abs(), &term.value))
+        });
+        Program::from_tree(&Tree { definitions, result }).ok()
+    }
+}
+
+/// The `map` or `count` of a loop that gives a number.
+pub(super) fn map_of(expr: &Expr) -> Option<&Expr> {
+    match (&expr.kind, expr.operands()) {
+        (Kind::Call(name), _) if &**name == "count" => Some(expr),
+        (Kind::Call(name), [map]) if matches!(&**name, "sum" | "min" | "max") => {
+            map.binder().map(|_| map)
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn replaced(expr: &Expr, old: &Expr, new: &Expr) -> Expr {
+    expr.replace(&mut |part| (part == old).then(|| new.clone()))
+}
+
+/// Replaces one occurrence: `part` must be borrowed from `expr`.
+pub(super) fn grafted(expr: &Expr, part: &Expr, new: &Expr) -> Expr {
+    expr.replace(&mut |own| std::ptr::eq(own, part).then(|| new.clone()))
+}
+
+/// Two significant digits are as many as a search can tell apart, or a reader wants.
+pub(super) fn rounded(weight: f64) -> f64 {
+    format!("{weight:.1e}").parse().unwrap_or(weight)
+}
+
+fn multiple(weight: f64, value: &Expr) -> Expr {
+    let is_whole = weight.fract() == 0.0 && weight.abs() < 1e9;
+    let factor = if is_whole { Expr::int(weight as i64) } else { Expr::leaf(Kind::Real(weight)) };
+    if weight == 1.0 { value.clone() } else { Expr::infix(Infix::Multiply, factor, value.clone()) }
+}
+
+fn number(expr: &Expr) -> Option<f64> {
+    match expr.kind {
+        Kind::Int(value) => Some(value as f64),
+        Kind::Real(value) => Some(value),
+        _ => None,
+    }
+}
+
+fn inlined(
+    expr: &Expr,
+    constants: &[(Name, Expr)],
+    functions: &[(Name, Vec<Name>, Expr)],
+) -> Option<Expr> {
+    let is_small = |expr: &Expr| expr.walk().nth(MAX_INLINED_SIZE).is_none();
+    let expr = Some(expr).filter(|expr| is_small(expr))?.substitute(constants).filter(is_small)?;
+    let mut failed = false;
+    let written_out = expr.replace(&mut |part| {
+        let Kind::Call(called) = &part.kind else { return None };
+        let (_, names, body) = functions.iter().find(|(name, ..)| name == called)?;
+        let arguments = part.operands().iter().map(|argument| inlined(argument, &[], functions));
+        let call = arguments.collect::<Option<Vec<_>>>().and_then(|arguments| {
+            body.substitute(&names.iter().cloned().zip(arguments).collect_vec())
+        });
+        failed |= call.is_none();
+        Some(call.unwrap_or_else(|| part.clone()))
+    });
+    Some(written_out).filter(|expr| !failed && is_small(expr))
+}

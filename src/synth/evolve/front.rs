@@ -1,0 +1,99 @@
+//! The last exam: ranks the finalists, and picks those that trade expansions, length and size best.
+
+use itertools::Itertools;
+use rand::Rng;
+use rayon::prelude::*;
+
+use super::course::Course;
+use crate::program::Program;
+use crate::synth::FrontPoint;
+use crate::synth::exam::{Exam, Marks, Weighing};
+use crate::synth::leaders::Candidate;
+use crate::synth::monitor::Monitor;
+
+/// Each operator or leaf must repay this share of the loss.
+const PARSIMONY: f64 = 0.001;
+/// The front holds nothing with more than this multiple of the leader's expansions.
+const MAX_SLOWDOWN: f64 = 60.0;
+/// A point stays only if it beats each better-ranked one by this factor in expansions, length or
+/// size. That hides noise, and keeps the front short.
+const MARGINS: [f64; 3] = [1.1, 1.05, 1.4];
+
+/// The finalists that can run, best first, and the front by rising length.
+pub(super) fn judge(
+    course: &Course,
+    finalists: &[Program],
+    random: &mut impl Rng,
+    monitor: &Monitor,
+) -> (Vec<Candidate>, Vec<FrontPoint>) {
+    monitor.report(&format!("ranking the finalists on size {}", course.puzzle().size()), 0, 0);
+    let finalists = finalists.iter().unique_by(|program| program.to_string()).collect_vec();
+    let exam = course.last_exam(random, monitor);
+    // The front takes in far slower heuristics than the ranking does, so it has fewer instances.
+    let weighing = Weighing {
+        length_power: 0.0,
+        max_length: f64::INFINITY,
+        counts_operations: false,
+        ..exam.weighing
+    };
+    let starts = exam.starts[..exam.starts.len().div_ceil(5)].to_vec();
+    let survey = Exam { starts, weighing, ..exam };
+    let loss = course.loss(exam);
+
+    let cutoff = loss.score(finalists[0], f64::INFINITY).map_or(f64::INFINITY, |loss| 1.5 * loss);
+    let candidate = |program: &Program, loss| Candidate {
+        program: program.clone(),
+        loss,
+        size: program.size(),
+    };
+    let scored = finalists
+        .iter()
+        .par_bridge()
+        .filter_map(|one| Some(candidate(one, loss.score(one, cutoff)?)));
+    let mut ranked: Vec<Candidate> = scored.collect();
+    let fitness = |one: &Candidate| one.loss.ln() + PARSIMONY * one.size as f64;
+    ranked.sort_by(|a, b| fitness(a).total_cmp(&fitness(b)).then_with(|| a.rank(b)));
+    let mut ranked = ranked.into_iter().unique_by(|one| one.loss.to_bits()).collect_vec();
+    if ranked.is_empty() && monitor.is_late() {
+        ranked.push(candidate(finalists[0], survey.usual_expansions));
+    }
+
+    let in_order = ranked.iter().map(|one| &one.program).chain(finalists);
+    let in_order = in_order.unique_by(|program| program.to_string()).collect_vec();
+    let cutoff = MAX_SLOWDOWN * survey.usual_expansions;
+    let mark = |program| Some((program, survey.marks(program, cutoff)?));
+    let marked = in_order.into_par_iter().with_max_len(1).filter_map(mark).collect();
+    let front = front(marked);
+    (ranked, front)
+}
+
+fn front(marked: Vec<(&Program, Marks)>) -> Vec<FrontPoint> {
+    let solved = marked.first().map_or(1.0, |(_, marks)| 0.95 * marks.solved);
+    let point = |(program, marks): (&Program, Marks)| FrontPoint {
+        program: program.clone(),
+        size: program.size(),
+        expanded: marks.expanded,
+        cost: marks.length,
+        test: None,
+    };
+    let points =
+        marked.into_iter().filter(|(_, marks)| marks.solved >= solved && marks.solved > 0.0);
+    let points = points.map(point).collect_vec();
+    let figures = |point: &FrontPoint| [point.expanded, point.cost, point.size as f64];
+    let covers = |a: &FrontPoint, b: &FrontPoint, margins: [f64; 3]| {
+        itertools::izip!(figures(a), figures(b), margins).all(|(a, b, margin)| a <= b * margin)
+    };
+    let is_beaten = |point: &FrontPoint| {
+        points
+            .iter()
+            .any(|other| covers(other, point, [1.0; 3]) && figures(other) != figures(point))
+    };
+    let mut front: Vec<FrontPoint> = Vec::new();
+    for point in points.iter().filter(|point| !is_beaten(point)) {
+        if !front.iter().any(|kept| covers(kept, point, MARGINS)) {
+            front.push(point.clone());
+        }
+    }
+    front.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+    front
+}
