@@ -148,13 +148,24 @@ impl Settings {
             body_size: 5,
             candidates: 200_000,
             rungs: vec![
-                Rung { size: base, instances: 8, limit: 2000 },
+                Rung { size: base, instances: 6, limit: 500 },
                 Rung { size: next, instances: 200, limit: 4000 },
             ],
             survivors: 15,
             refinement: Some(refinement),
             ..Self::thesis()
         })
+    }
+
+    /// These settings with no mutation, so that every result is in the grammar or sketch. Since
+    /// enumeration is then the whole search, it goes as far as the thesis's.
+    pub fn without_local_search(mut self) -> Self {
+        let Self { body_size, survivors, rungs, .. } = Self::thesis();
+        self.refinement.iter_mut().for_each(|refinement| refinement.effort = 0.0);
+        if let Some(first) = self.rungs.first_mut() {
+            *first = Rung { size: first.size, ..rungs[0] };
+        }
+        Self { body_size, survivors, candidates: 1_000_000, ..self }
     }
 
     /// Refuses at once what would otherwise fail after minutes.

@@ -204,12 +204,10 @@ impl Synth {
         set(&mut refinement.largest_size, *largest_size);
         let mut settings = Settings::for_puzzle_up_to(family, refinement.largest_size)?;
         if refinement.effort == 0.0 || self.admissible || self.max_factor.is_some() {
-            // Enumeration is then the whole search, so it goes as far as the thesis's.
-            let Settings { sketch_size, body_size, survivors, .. } = Settings::thesis();
-            settings.sketch_size =
-                if self.grammar.is_some() { sketch_size } else { settings.sketch_size };
-            (settings.body_size, settings.survivors) = (body_size, survivors);
-            settings.candidates *= 5;
+            settings = settings.without_local_search();
+        }
+        if self.grammar.is_some() {
+            settings.sketch_size = Settings::thesis().sketch_size;
         }
         if !from.is_empty() && self.grammar.is_none() {
             settings.sketch_choice = SketchChoice::None;
