@@ -87,7 +87,11 @@ impl<'a> Checker<'a> {
             let help = "the first element is `v[1]`, and the last is `v[len]`";
             return self.fault(position.span, "positions start at 1", help);
         }
-        Some(self.graph.add(Node::Element(operands?.into())))
+        let (vector, position) = operands?;
+        Some(match self.graph.is_inside(position) {
+            true => self.graph.element_inside(vector, position),
+            false => self.graph.add(Node::Element([vector, position])),
+        })
     }
 
     /// Two numbers, or two of the kind `other`. A hole follows the operand beside it.

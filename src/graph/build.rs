@@ -4,6 +4,9 @@ use super::{Binary, Entry, Fold, Graph, Id, Levels, Node, Scalar, Type, Unary, V
 
 /// A vector whose elements take more nodes than this is stored, not computed at each use.
 const MAX_FUSED_NODES: usize = 48;
+/// The same, where it is read at the position in hand. Without a bound, each stored vector of a long
+/// chain would compute the whole chain again.
+const MAX_CHAINED_NODES: usize = 256;
 
 impl Graph {
     /// The id of `node`, or of something simpler with the same value.
@@ -59,15 +62,16 @@ impl Graph {
     /// it ignores otherwise. A cheap vector is then never built.
     pub fn element_inside(&mut self, vector: Id, position: Id) -> Id {
         if let Node::Loop(Fold::Collect, level, body) = self[vector] {
-            if self[position] == Node::Position(level) {
-                return body;
-            }
-            let mut budget = MAX_FUSED_NODES;
+            let is_in_step = self[position] == Node::Position(level);
+            let mut budget = if is_in_step { MAX_CHAINED_NODES } else { MAX_FUSED_NODES };
             let varying = self.reachable_where(&[body], |id| {
                 let varies = budget > 0 && self.levels(id).contains(level);
                 budget -= usize::from(varies);
                 varies
             });
+            if budget > 0 && is_in_step {
+                return body;
+            }
             if budget > 0 && !varying.iter().any(|&id| matches!(self[id], Node::Loop(..))) {
                 return self.substitute(&varying, level, position, body);
             }
@@ -112,14 +116,6 @@ impl Graph {
                 let offset = self.integer(position)?.checked_sub(1)?;
                 Value::Int(offset.checked_rem_euclid(self.integer(len)?)? + 1)
             }
-            Node::Element([vector, position]) => match self[vector] {
-                Node::Loop(Fold::Collect, level, body)
-                    if self[position] == Node::Position(level) =>
-                {
-                    return Some(body);
-                }
-                _ => return None,
-            },
             _ => return None,
         };
         Some(self.add(Node::Constant(folded)))

@@ -151,7 +151,7 @@ impl Levels {
     }
 
     pub fn contains(self, level: Level) -> bool {
-        self != self.without(level)
+        self.0[usize::from(level / 128)] >> (level % 128) & 1 == 1
     }
 
     pub fn innermost(self) -> Option<Level> {

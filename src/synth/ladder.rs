@@ -27,12 +27,28 @@ pub(super) fn climb(
             settings.heuristics.max((settings.survivors as f64 * narrowing).round() as usize);
         let loss = Expansions::new(family, rung, settings.seed, number as u64)?;
         let stage = format!("ranking on size {}", rung.size);
-        let ranked = rank(&candidates, &loss, keep, &stage, monitor);
+        let ranked = rank(&screen(&candidates, &loss, monitor), &loss, keep, &stage, monitor);
         if !ranked.is_empty() {
             candidates = ranked;
         }
     }
     Ok(candidates)
+}
+
+/// Drops those that fail on most of a few instances. Ranking them would take the limit on every one.
+fn screen(candidates: &[Candidate], loss: &Expansions, monitor: &Monitor) -> Vec<Candidate> {
+    const INSTANCES: usize = 20;
+    const LEAST_SOLVED: usize = 4;
+    let copes = |candidate: &&Candidate| {
+        let Ok(kernel) = loss.kernel(&candidate.program) else { return false };
+        let mut searcher = kernel.searcher();
+        let solved = loss.starts[..INSTANCES]
+            .iter()
+            .filter(|start| searcher.search(start, loss.limit).end.is_ok());
+        solved.take(LEAST_SOLVED).count() == LEAST_SOLVED
+    };
+    let is_short = || loss.starts.len() < 5 * INSTANCES || monitor.is_late();
+    candidates.par_iter().filter(|candidate| is_short() || copes(candidate)).cloned().collect()
 }
 
 /// The best `keep` under another loss. Of candidates with exactly the same loss, which are all but

@@ -129,7 +129,7 @@ pub fn synthesize_watched(
     Ok(Synthesis {
         format: result::FORMAT,
         puzzle: family.name().to_owned(),
-        parameters: family.settings().map(|(name, value)| (name.to_owned(), value)).collect(),
+        parameters: result::parameters_of(family),
         settings: settings.clone(),
         stopped: monitor.stop(),
         sketches: ranking,

@@ -110,6 +110,10 @@ pub struct KnownHeuristic {
     pub test: Option<Score>,
 }
 
+pub(super) fn parameters_of(family: &PuzzleFamily) -> BTreeMap<String, i64> {
+    family.settings().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
 impl FoundSketch {
     pub(crate) fn new(sketch: &Sketch, ranked: Option<&RankedSketch>) -> Self {
         let (loss, trained) =
@@ -154,6 +158,16 @@ impl Synthesis {
         stale.try_for_each(|path| {
             std::fs::remove_file(&path).map_err(|cause| Error::File { path, cause })
         })
+    }
+
+    /// Whether saving a run with these settings in `folder` would replace a different run's result.
+    pub fn is_taken(folder: &Path, family: &PuzzleFamily, settings: &Settings) -> bool {
+        let is_same = |old: Self| {
+            let [before, now] = [&old.settings, settings].map(|one| serde_json::to_value(one).ok());
+            (old.puzzle.as_str(), old.parameters, before)
+                == (family.name(), parameters_of(family), now)
+        };
+        folder.join("result.json").exists() && !Self::load(folder).is_ok_and(is_same)
     }
 
     /// Reads the `result.json` in `folder`.

@@ -75,6 +75,9 @@ fn long_programs_run_and_deep_ones_are_refused() {
         value("let a = 0;".to_owned() + &"let a = a + state[2];".repeat(10_000) + "a").unwrap(),
         10_000
     );
+    let stored = "let a = state;".to_owned()
+        + &"let a = map(max(var1, var2), a, neighbor(a, 1));".repeat(10_000);
+    assert_eq!(value(stored + "sum(a)").unwrap(), 4);
     assert_eq!(value("abs(".repeat(256) + "len" + &")".repeat(256)).unwrap(), 2);
     for deep in ["(".repeat(257) + "1" + &")".repeat(257), "- ".repeat(100_000) + "len"] {
         assert!(value(deep).unwrap_err().to_string().contains("256"));

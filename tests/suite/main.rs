@@ -23,3 +23,4 @@ mod search;
 mod solvability;
 mod support;
 mod synth;
+mod tutorial;

@@ -72,6 +72,9 @@ fn the_command_saves_a_result_that_loads() {
         "--out",
         out.to_str().unwrap(),
     ]);
+    let other_run =
+        refusal(&["synth", "topspin", "--protocol", "thesis", "--out", out.to_str().unwrap()]);
+    assert!(other_run.contains("another run"), "{other_run}");
     let result = Synthesis::load(&out).unwrap();
     assert_eq!(result.sketches[0].program.to_string(), sketch);
     assert_eq!(&Program::load(out.join("best.heur").to_str().unwrap()).unwrap(), result.best());

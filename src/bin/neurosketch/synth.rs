@@ -21,9 +21,9 @@ pub struct Synth {
     puzzle: String,
     #[command(flatten)]
     parameters: Parameters,
-    /// The folder for best.heur, best.rs, result.json and report.html.
-    #[arg(long, value_name = "DIR", default_value = "neurosketch-out")]
-    out: PathBuf,
+    /// The folder for the results. [default: neurosketch-out, with a number if that holds another run]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Follows a published protocol instead of the default search.
     #[arg(long)]
     protocol: Option<Protocol>,
@@ -136,9 +136,10 @@ impl Synth {
         let family = self.parameters.load(&self.puzzle)?;
         let settings = self.settings(&family)?;
         let pool = self.threads.pool()?;
-        make_folder(&self.out)?;
+        let folder = self.folder(&family, &settings)?;
+        make_folder(&folder)?;
         if settings.method.gives_model() {
-            return crate::train::run(&family, &settings, &pool, &self.out, out);
+            return crate::train::run(&family, &settings, &pool, &folder, out);
         }
         if settings.sketch.is_none()
             && settings.method == Method::NeuroSketcher
@@ -155,10 +156,27 @@ impl Synth {
             neurosketch::synthesize_watched(&family, &settings, &|status| bar.show(status))
         })?;
         drop(bar);
-        let saved = found.save(&family, &self.out);
+        let saved = found.save(&family, &folder);
         print(&found, out)?;
         saved?;
-        Ok(writeln!(out, "\nSaved in {}", self.out.display())?)
+        Ok(writeln!(out, "\nSaved in {}", folder.display())?)
+    }
+
+    /// A folder that holds no other run's result.
+    fn folder(&self, family: &PuzzleFamily, settings: &Settings) -> Result<PathBuf> {
+        let is_free = |folder: &PathBuf| !Synthesis::is_taken(folder, family, settings);
+        let numbered = (2..).map(|number| format!("neurosketch-out-{number}"));
+        let mut defaults =
+            ["neurosketch-out".to_owned()].into_iter().chain(numbered).map(PathBuf::from);
+        let folder = self.out.clone().or_else(|| defaults.find(is_free)).unwrap_or_default();
+        if !is_free(&folder) {
+            let message = format!(
+                "{} holds the result of another run: give another --out, or remove it",
+                folder.display()
+            );
+            return Err(neurosketch::Error::Invalid(message));
+        }
+        Ok(folder)
     }
 
     fn settings(&self, family: &PuzzleFamily) -> Result<Settings> {
