@@ -12,7 +12,7 @@ use crate::graph::{Scalar, Value};
 use crate::puzzle::PuzzleFamily;
 use crate::shipped::HEURISTICS;
 use crate::source::{Fault, Source};
-use crate::syntax::{Expr, Kind, Tree, parse_program};
+use crate::syntax::{Expr, Infix, Kind, Tree, parse_program};
 
 /// A parsed heuristic, or a sketch if it has holes. Its types are checked where it is used, because
 /// a puzzle adds names.
@@ -34,7 +34,8 @@ impl Program {
         Self::from_source(Source::new("<program>", text)?)
     }
 
-    /// Takes a shipped name such as `gap`, else a file's path, else a program's text.
+    /// Takes a shipped name such as `gap`, else a file's path, else a program's text. A name or a
+    /// path may have a weight, as in `1.5 * gap`.
     pub fn load(word: &str) -> Result<Self> {
         Self::load_for(word, None)
     }
@@ -50,6 +51,14 @@ impl Program {
         let inputs = environment(puzzle, Scalar::Int);
         if let Some(source) = HEURISTICS.find(word) {
             return Self::from_source(source?);
+        }
+        if let Some((weight, name)) = word.split_once('*')
+            && let Ok(weight) = Self::parse(weight).map(|weight| weight.tree.result)
+            && matches!(weight.kind, Kind::Int(_) | Kind::Real(_))
+            && !inputs.names.iter().any(|(input, _)| **input == *name.trim())
+            && let Some(source) = HEURISTICS.find(name.trim())
+        {
+            return Self::from_source(source?)?.times(weight);
         }
         let parsed = Self::parse(word);
         // `abs-gpa` and `my/best.huer` are meant as names, though `len-1` and `len/2` are not.
@@ -89,6 +98,12 @@ impl Program {
     /// A program that was built, not parsed. Its printed text gives messages something to quote.
     pub(crate) fn from_tree(tree: &Tree) -> Result<Self> {
         Self::parse(&tree.to_string())
+    }
+
+    /// The program with its result multiplied by `weight`.
+    pub(crate) fn times(&self, weight: Expr) -> Result<Self> {
+        let result = Expr::infix(Infix::Multiply, weight, self.tree.result.clone());
+        Self::from_tree(&Tree { result, ..self.tree.clone() })
     }
 
     /// The number of operators and leaves. A function's body counts once.

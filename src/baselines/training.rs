@@ -113,12 +113,13 @@ pub fn train_watched(
 }
 
 impl Training {
-    /// Writes `best.model` and `result.json` into `folder`.
+    /// Writes `best.model`, `result.json` and the [`report`](Self::report) into `folder`.
     pub fn save(&self, folder: &Path) -> Result<()> {
         self.model.save(folder.join("best.model"))?;
         let json = serde_json::to_string_pretty(self)
             .map_err(|cause| Error::Invalid(cause.to_string()))?;
-        files::write(&folder.join("result.json"), json + "\n")
+        files::write(&folder.join("result.json"), json + "\n")?;
+        self.report().save(folder)
     }
 }
 

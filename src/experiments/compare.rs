@@ -12,7 +12,7 @@ use crate::report::{
     Axis, Cell, Figure, Look, Plot, Point, Report, Series, Shape, Table, counted, csv, grouped,
     shortened,
 };
-use crate::search::Unsolved;
+use crate::search::{Beam, Unsolved};
 
 /// The longest name in a table or a legend.
 const LABEL_LENGTH: usize = 36;
@@ -25,6 +25,7 @@ pub struct Comparison<'a> {
     family: &'a PuzzleFamily,
     instances: &'a [Instance],
     limit: Option<u64>,
+    beam: Option<Beam>,
     entrants: Vec<Entrant>,
 }
 
@@ -67,6 +68,10 @@ impl Sample {
         self.length_on(0..self.attempts.len())
     }
 
+    fn point(&self, x: [f64; 3], y: [f64; 3]) -> Point {
+        Point { x, y, is_hollow: self.solved() < self.attempts.len() }
+    }
+
     fn series(&self, shape: Shape, points: impl IntoIterator<Item = Point>) -> Series {
         let points = points.into_iter().collect();
         Series { name: self.label.clone(), look: self.look, shape, points }
@@ -86,7 +91,12 @@ impl<'a> Comparison<'a> {
         entrants: Vec<Entrant>,
     ) -> Self {
         assert!(entrants.iter().all(|entrant| entrant.attempts.len() == instances.len()));
-        Self { family, instances, limit, entrants }
+        Self { family, instances, limit, beam: None, entrants }
+    }
+
+    /// Notes that the searches used this beam, if any, in place of IDA*.
+    pub fn with_beam(self, beam: Option<Beam>) -> Self {
+        Self { beam, ..self }
     }
 
     /// A name that is long, or not unique, gets its entrant's number.
@@ -125,11 +135,10 @@ impl<'a> Comparison<'a> {
         let limit = self.limit.map_or("no limit on expansions".to_owned(), |limit| {
             format!("at most {} each", counted(limit, "expansion"))
         });
-        let summary = format!(
-            "{} of {}, with {limit}.",
-            counted(count as u64, "instance"),
-            self.family.title()
-        );
+        let search =
+            self.beam.map_or("IDA*".to_owned(), |beam| format!("A beam of width {}", beam.width));
+        let (instances, puzzle) = (counted(count as u64, "instance"), self.family.title());
+        let summary = format!("{search} on {instances} of {puzzle}, with {limit}.");
         match self.instances.len() - count {
             0 => summary,
             others => format!("{summary} Left out as unsolvable: {}.", grouped(others as u64)),
@@ -183,8 +192,8 @@ impl<'a> Comparison<'a> {
         if groups.len() > 1 {
             report.heading("Growth with size");
             report.figures(
-                "Means with 95% confidence intervals. A heuristic is shown only at the sizes \
-                 where it solved every instance.",
+                "Means with 95% confidence intervals. A hollow marker means that some instances \
+                 were unsolved, so that the true mean is likely to be higher.",
                 [
                     growth(&groups, "expansions", Axis::logarithmic, |sample| {
                         Mean::of(sample.expansions())
@@ -231,7 +240,7 @@ impl<'a> Comparison<'a> {
         let series = |sample: &Sample| {
             let x = sample.length()?.range();
             let mut series = match Mean::of(sample.expansions()) {
-                Some(mean) => sample.series(Shape::Markers, [Point { x, y: mean.range() }]),
+                Some(mean) => sample.series(Shape::Markers, [sample.point(x, mean.range())]),
                 None => sample.series(Shape::Upright, [Point::at(x[1], 0.0)]),
             };
             if sample.solved() < sample.attempts.len() {
@@ -278,8 +287,8 @@ fn growth(
 ) -> Figure {
     let series = groups[0].1.iter().enumerate().map(|(index, first)| {
         let points = groups.iter().filter_map(|(size, samples)| {
-            let sample = Some(&samples[index]).filter(|one| one.solved() == one.attempts.len())?;
-            Some(Point { x: [*size as f64; 3], y: measure(sample)?.range() })
+            let sample = &samples[index];
+            Some(sample.point([*size as f64; 3], measure(sample)?.range()))
         });
         first.series(Shape::Line, points)
     });

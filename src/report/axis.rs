@@ -81,7 +81,7 @@ impl Scale {
     pub fn ticks(&self) -> Vec<(f64, String)> {
         let [low, high] = self.range;
         if self.kind == Kind::Logarithmic {
-            let digits: &[f64] = if high - low < 2.4 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+            let digits: &[f64] = if high - low < 3.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
             let stride = ((high - low) / 8.0).ceil() as usize;
             let powers = (low.floor() as i32..=high as i32).step_by(stride);
             let ticks = powers.cartesian_product(digits).filter_map(|(power, digit)| {

@@ -63,11 +63,13 @@ pub(crate) enum Shape {
 pub(crate) struct Point {
     pub x: [f64; 3],
     pub y: [f64; 3],
+    /// Whether its marker is only an outline, to warn the reader.
+    pub is_hollow: bool,
 }
 
 impl Point {
     pub fn at(x: f64, y: f64) -> Self {
-        Self { x: [x; 3], y: [y; 3] }
+        Self { x: [x; 3], y: [y; 3], is_hollow: false }
     }
 }
 
@@ -113,7 +115,7 @@ fn legend(shown: &[&Series], top: f64) -> (Markup, f64) {
             @let x = (left + (at / rows) as f64 * column_width).round();
             @let y = top + (at % rows) as f64 * LEGEND_ROW;
             @if series.shape != Shape::Markers { (series.line(&format!("M{x} {y}h26"))) }
-            @if series.has_markers() { (series.markers([(x + 13.0, y)])) }
+            @if series.has_markers() { (series.marker(&Point::at(x + 13.0, y))) }
             text x=(x + 31.0) y=(y + 4.5) { (series.name) }
         }
     };
@@ -133,10 +135,11 @@ impl Series {
         let place = |point: &Point| Point {
             x: point.x.map(|value| x.place(value)),
             y: point.y.map(|value| y.place(value)),
+            ..*point
         };
         let points = self.points.iter().map(place).collect_vec();
         let trace = |level: usize| points.iter().map(move |point| (point.x[1], point.y[level]));
-        let bar = |Point { x, y }: &Point| {
+        let bar = |Point { x, y, .. }: &Point| {
             format!("M{} {}H{}M{} {}V{}", x[0], y[1], x[2], x[1], y[0], y[2])
         };
         html! {
@@ -159,7 +162,7 @@ impl Series {
                 }
                 @if self.has_markers() {
                     path d=(points.iter().map(bar).join("")) stroke=(self.colour()) {}
-                    (self.markers(trace(1)))
+                    @for point in &points { (self.marker(point)) }
                 }
             }
         }
@@ -172,10 +175,10 @@ impl Series {
         }
     }
 
-    fn markers(&self, places: impl IntoIterator<Item = (f64, f64)>) -> Markup {
-        let marker = MARKERS[self.look.pattern % MARKERS.len()];
-        let path = places.into_iter().map(|(x, y)| format!("M{x} {y}{marker}")).join("");
-        html! { path d=(path) fill=(self.colour()) {} }
+    fn marker(&self, &Point { x, y, is_hollow }: &Point) -> Markup {
+        let path = format!("M{} {}{}", x[1], y[1], MARKERS[self.look.pattern % MARKERS.len()]);
+        let fill = if is_hollow { "#fff" } else { self.colour() };
+        html! { path d=(path) fill=(fill) stroke=(self.colour()) {} }
     }
 }
 

@@ -19,6 +19,7 @@ mod prove_synthesis;
 mod puzzles;
 mod random;
 mod reports;
+mod reproduce;
 mod search;
 mod solvability;
 mod support;

@@ -20,7 +20,7 @@ fn json_lines(text: &str) -> Vec<Json> {
 }
 
 /// Runs a command with `--out`, and returns the folder and what it printed.
-pub fn with_folder(arguments: &[&str]) -> (TempDir, String) {
+fn with_folder(arguments: &[&str]) -> (TempDir, String) {
     let folder = tempdir().unwrap();
     let printed = output(&[arguments, &["--out", folder.path().to_str().unwrap()]].concat());
     (folder, printed)
@@ -177,4 +177,13 @@ fn synth_maps_the_formula_in_a_hole() {
     let map = read(&folder, "sketch-1-hole-1-formula.svg");
     assert!(map.contains(&format!("<title>2, 7: {}</title>", value.trim())), "{body}");
     assert!(!map.contains("<title>2, 2:"), "a token is never its own neighbour");
+}
+
+#[test]
+fn a_name_takes_a_weight() {
+    let value = |heuristic| output(&["eval", heuristic, "--state", "5 2 4 1 3"]);
+    assert_eq!(
+        ["gap", "1.5 * gap", "2*abs-gap", "2 * len"].map(value),
+        ["5\n", "8\n", "44\n", "10\n"]
+    );
 }

@@ -56,7 +56,7 @@ impl Model {
         Self::new(Kind::Network { architecture, weights }, size, loss)
     }
 
-    pub(super) fn neurosymbolic(sketch: &Program, trained: &TrainedSketch, loss: f64) -> Self {
+    pub(crate) fn neurosymbolic(sketch: &Program, trained: &TrainedSketch, loss: f64) -> Self {
         let (hole_model, holes) = trained.stored_holes();
         Self::new(Kind::Neurosymbolic { sketch: sketch.clone(), hole_model, holes }, None, loss)
     }

@@ -72,7 +72,8 @@ impl Compare {
             entrants.push(Entrant { name: name.to_owned(), definition, attempts });
         }
 
-        let comparison = Comparison::new(&family, &workload.instances, self.search.limit, entrants);
+        let comparison = Comparison::new(&family, &workload.instances, self.search.limit, entrants)
+            .with_beam(workload.beam);
         let saved = comparison.report(&command_line()).save(&self.out);
         if self.json {
             write!(out, "{}", comparison.json_lines())?;

@@ -11,6 +11,7 @@ mod npi;
 mod options;
 mod progress;
 mod prove;
+mod reproduce;
 mod solve;
 mod synth;
 mod table;
@@ -36,6 +37,7 @@ enum Command {
     Eval(eval::Eval),
     Solve(solve::Solve),
     Compare(compare::Compare),
+    Reproduce(reproduce::Reproduce),
     Grammar(grammar::Grammar),
     Explain(explain::Explain),
     Emit(emit::Emit),
@@ -65,6 +67,7 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
         Command::Eval(eval) => eval.run(out),
         Command::Solve(solve) => solve.run(out),
         Command::Compare(compare) => compare.run(out),
+        Command::Reproduce(reproduce) => reproduce.run(out),
         Command::Grammar(grammar) => grammar.run(out),
         Command::Explain(explain) => explain.run(out),
         Command::Emit(emit) => emit.run(out),

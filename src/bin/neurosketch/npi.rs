@@ -11,8 +11,12 @@ use neurosketch::npi::{
     AccuracyColumn, AccuracyTable, Ending, Experiment, Model, Progress, RunOptions, Size, Style,
     Task, Trained, Training, Verdict, read_input,
 };
+use neurosketch::report::{self, Cell, Report};
 
+use crate::options::make_folder;
 use crate::{Failure, Outcome};
+
+const ACCURACY: &str = "percent of problems solved: mean (least to most) over the seeds";
 
 /// Trains a neural program on short inputs, verifies it for all inputs, and compiles it to Rust.
 #[derive(Args)]
@@ -123,6 +127,9 @@ struct Tables {
     /// Print each table as a line of JSON, with every seed's figures.
     #[arg(long)]
     json: bool,
+    /// Also write the tables as report.html, LaTeX and CSV into this folder.
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     network: NetworkSize,
 }
@@ -250,6 +257,8 @@ impl Tables {
                 return Err(Error::Invalid(format!("the paper has no table for {name}")).into());
             }
         }
+        self.out.as_deref().map(make_folder).transpose()?;
+        let mut report = Report::new("The accuracy of Neural Programmer-Interpreters");
         for experiment in experiments {
             eprintln!("training {} on {}", experiment.task, experiment.training_set);
             let table = experiment.run(self.seeds, self.network.size())?;
@@ -259,8 +268,9 @@ impl Tables {
                 print_accuracy(out, &table)?;
             }
             out.flush()?;
+            report_accuracy(&mut report, &table);
         }
-        Ok(())
+        Ok(self.out.iter().try_for_each(|folder| report.save(folder))?)
     }
 }
 
@@ -293,7 +303,8 @@ fn print_tasks(out: &mut dyn Write) -> Outcome {
     Ok(writeln!(out, "{table}")?)
 }
 
-fn print_accuracy(out: &mut dyn Write, accuracy: &AccuracyTable) -> io::Result<()> {
+/// The header, and then the rows.
+fn accuracy_rows(accuracy: &AccuracyTable) -> Vec<Vec<String>> {
     let mut columns: Vec<Vec<String>> = Vec::new();
     let labels = ["size".into()].into_iter().chain(accuracy.sizes.iter().map(usize::to_string));
     columns.push(labels.chain(["fit".into(), "verified".into()]).collect());
@@ -312,10 +323,23 @@ fn print_accuracy(out: &mut dyn Write, accuracy: &AccuracyTable) -> io::Result<(
     let row = |row: usize| {
         columns.iter().map(|cells| cells.get(row).cloned().unwrap_or_default()).collect_vec()
     };
-    let mut table = new_table(row(0));
-    table.add_rows((1..columns[0].len()).map(row));
+    (0..columns[0].len()).map(row).collect()
+}
+
+fn report_accuracy(report: &mut Report, accuracy: &AccuracyTable) {
+    let rows = accuracy_rows(accuracy);
+    let mut table = report::Table::new(accuracy.task, ACCURACY, &rows[0]);
+    rows[1..].iter().for_each(|row| table.row(row.iter().map(Cell::number)));
+    report.heading(&format!("{}, trained on {}", accuracy.task, accuracy.training_set));
+    report.table(table);
+}
+
+fn print_accuracy(out: &mut dyn Write, accuracy: &AccuracyTable) -> io::Result<()> {
+    let mut rows = accuracy_rows(accuracy);
+    let mut table = new_table(rows.remove(0));
+    table.add_rows(rows);
     writeln!(out, "{}, trained on {}", accuracy.task, accuracy.training_set)?;
-    writeln!(out, "percent of problems solved: mean (least to most) over the seeds\n{table}\n")
+    writeln!(out, "{ACCURACY}\n{table}\n")
 }
 
 fn spread(column: &AccuracyColumn, row: usize) -> String {

@@ -57,7 +57,7 @@ pub struct Workload {
     pub instances: Vec<Instance>,
     /// In rising order of size, each with the indices of its instances.
     puzzles: Vec<(Puzzle, Vec<usize>)>,
-    beam: Option<Beam>,
+    pub beam: Option<Beam>,
     limit: Option<u64>,
     without: Vec<FastPath>,
     pool: rayon::ThreadPool,
