@@ -80,6 +80,11 @@ impl Puzzle {
         path.iter().map(|&step| u64::from(self.moves[step as usize].cost)).sum()
     }
 
+    /// The cost of the dearest move.
+    pub(crate) fn greatest_cost(&self) -> u64 {
+        self.moves.iter().map(|step| step.cost.into()).max().unwrap_or(1)
+    }
+
     /// Whether any move flips a token's sign.
     pub(crate) fn is_signed(&self) -> bool {
         self.inventory.is_signed

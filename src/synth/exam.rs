@@ -9,7 +9,7 @@ use super::monitor::Monitor;
 use crate::graph::Scalar;
 use crate::program::{Program, Rounding};
 use crate::puzzle::Puzzle;
-use crate::search::{FastPath, Kernel};
+use crate::search::{Beam, FastPath, Kernel};
 use crate::syntax::{Expr, Kind};
 
 /// An unsolved instance counts as this many times the limit.
@@ -21,7 +21,7 @@ const PLANNING_PAYS: f64 = 4e6;
 /// Straight-line code repays its compilation after about this many expansions.
 const UNROLLING_PAYS: f64 = 10_000.0;
 /// A kernel may take this much work for one expansion, and no more.
-const MAX_EXPANSION_WORK: f64 = 20_000.0;
+pub(super) const MAX_EXPANSION_WORK: f64 = 20_000.0;
 
 /// What the default search minimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -33,7 +33,8 @@ pub enum Objective {
     Balanced,
     /// Mean expansions.
     Expansions,
-    /// Mean expansions times the modelled cost of one: a repeatable stand-in for time.
+    /// Mean expansions times the modelled cost of one: a repeatable stand-in for time. With a beam,
+    /// slower heuristics get narrower ones.
     Time,
 }
 
@@ -62,7 +63,7 @@ pub(crate) struct Weighing {
 }
 
 impl Weighing {
-    fn factor(&self, length: f64) -> f64 {
+    pub fn factor(&self, length: f64) -> f64 {
         let excess = (length / self.max_length).clamp(1.0, 1e3);
         (length.max(1.0) / self.usual_length.max(1.0)).powf(self.length_power)
             * excess.powf(CAP_POWER)
@@ -89,6 +90,8 @@ pub(crate) struct Exam<'a> {
     pub puzzle: &'a Puzzle,
     pub starts: Vec<Vec<i16>>,
     pub limit: u64,
+    /// The search to sit the exam with, if not IDA*.
+    pub beam: Option<Beam>,
     pub usual_expansions: f64,
     pub weighing: Weighing,
     pub meter: &'a Meter,
@@ -97,6 +100,9 @@ pub(crate) struct Exam<'a> {
 
 impl Exam<'_> {
     pub fn marks(&self, program: &Program, cutoff: f64) -> Option<Marks> {
+        if let Some(beam) = self.beam {
+            return super::beam::marks(self, beam, program, cutoff);
+        }
         let kernel = self.kernel(program)?;
         let work = 15.0 + kernel.operations / 4.0;
         if work > MAX_EXPANSION_WORK && cutoff.is_finite() {
@@ -141,7 +147,7 @@ impl Exam<'_> {
     }
 
     /// The kernel that gets through this exam soonest, compilation included.
-    fn kernel(&self, program: &Program) -> Option<Kernel<'_>> {
+    pub fn kernel(&self, program: &Program) -> Option<Kernel<'_>> {
         let Puzzle { family, size, moves, .. } = self.puzzle;
         let typed = program.typed(Some(family), Scalar::Int, Rounding::Up).ok()?.at_size(*size);
         let expansions = self.usual_expansions * self.starts.len() as f64;

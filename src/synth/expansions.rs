@@ -1,4 +1,5 @@
-//! The loss that matters for a heuristic: how many nodes IDA* expands with it.
+//! The loss that matters for a heuristic: how many nodes IDA* expands with it, or what the
+//! solutions cost that a beam finds.
 
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
@@ -9,7 +10,7 @@ use crate::error::Result;
 use crate::graph::{Layout, Scalar, Value};
 use crate::program::{Program, Rounding};
 use crate::puzzle::{Puzzle, PuzzleFamily};
-use crate::search::{Kernel, Race, RaceLayout, RaceRules, Searcher};
+use crate::search::{Beam, Kernel, Race, RaceLayout, RaceRules, Searcher};
 use crate::sketch::Sketch;
 
 /// A hole with more distinct inputs than this costs more to enumerate than to compile.
@@ -21,6 +22,7 @@ pub(crate) struct Expansions {
     pub puzzle: Puzzle,
     pub starts: Vec<Vec<i16>>,
     pub limit: u64,
+    beam: Option<Beam>,
     typical: Vec<Vec<Value>>,
 }
 
@@ -38,22 +40,35 @@ impl Expansions {
                 typical.extend((0..4).map(|_| shuffled(&larger, &mut random)));
             }
         }
-        Ok(Self { puzzle, starts, limit: rung.limit, typical })
+        Ok(Self { puzzle, starts, limit: rung.limit, beam: None, typical })
+    }
+
+    /// With a beam, the loss is the mean cost of its solutions instead.
+    pub fn with_beam(self, beam: Option<Beam>) -> Self {
+        Self { beam, limit: super::beam::limit_for(beam, self.limit), ..self }
     }
 
     pub fn kernel(&self, program: &Program) -> Result<Kernel<'_>> {
         let typed = program.typed(Some(&self.puzzle.family), Scalar::Int, Rounding::Up)?;
-        Kernel::new(&typed.at_size(self.puzzle.size), &self.puzzle, &[], None)
+        let kernel = Kernel::new(&typed.at_size(self.puzzle.size), &self.puzzle, &[], None)?;
+        self.beam.into_iter().try_fold(kernel, Kernel::with_beam)
     }
 
     /// What one search adds to the total.
     fn charge(&self, expanded: u64, cost: Option<u64>) -> u64 {
-        cost.map_or(self.limit.saturating_mul(self.starts.len() as u64 + 1), |_| expanded)
+        let penalty = self.limit.saturating_mul(self.starts.len() as u64 + 1);
+        match self.beam {
+            Some(_) => cost.unwrap_or_else(|| penalty.saturating_mul(self.puzzle.greatest_cost())),
+            None => cost.map_or(penalty, |_| expanded),
+        }
     }
 
     fn total(&self, searcher: &mut Searcher, starts: &[Vec<i16>], budget: u64) -> Option<u64> {
         starts.iter().try_fold(0_u64, |total, start| {
-            let tally = searcher.search(start, self.limit.min(budget - total));
+            // Each layer of a beam adds at least 1 to the cost.
+            let width = self.beam.map_or(1, |beam| beam.width as u64);
+            let tally =
+                searcher.search(start, self.limit.min(width.saturating_mul(budget - total)));
             let cost = tally.end.ok().map(|()| self.puzzle.cost_of(searcher.path(&tally)));
             Some(total.saturating_add(self.charge(tally.expanded, cost)))
                 .filter(|&total| total <= budget)
@@ -84,7 +99,9 @@ impl SketchLoss for Expansions {
     fn tabulate(&self, sketch: &Sketch) -> Option<Box<dyn TableLoss + '_>> {
         let typed = sketch.typed.clone().rounded().at_size(self.puzzle.size);
         let kernel = Kernel::for_sketch(&typed, &self.puzzle, MAX_HOLE_ENTRIES)?;
-        Some(Box::new(Tabulated { loss: self, race: RaceLayout::new(&kernel), kernel }))
+        let kernel = self.beam.into_iter().try_fold(kernel, Kernel::with_beam).ok()?;
+        let race = RaceLayout::new(&kernel).filter(|_| self.beam.is_none());
+        Some(Box::new(Tabulated { loss: self, race, kernel }))
     }
 
     fn ignores_constants(&self) -> bool {

@@ -3,6 +3,7 @@
 //! The first search ranks sketches by how well networks in their holes fit true distances. The second
 //! fills the best ones with formulas, and sees the puzzle only through a [`Loss`].
 
+mod beam;
 mod bounded;
 mod evolve;
 mod exam;
@@ -110,7 +111,8 @@ pub fn synthesize_watched(
         {
             evolve::search(family, settings, refinement, &sketches, &fill_these, &monitor)?
         } else {
-            let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?;
+            let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?
+                .with_beam(beam::screening(settings.beam));
             let (candidates, survivors) = fill(&loss, &monitor.share(0.7))?;
             (candidates, ladder::climb(family, settings, survivors, &monitor.share(0.6))?).into()
         };

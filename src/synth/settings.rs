@@ -10,6 +10,7 @@ use crate::grammar::Grammar;
 use crate::learn::{HoleModel, Sampling, TrainingSize};
 use crate::program::Program;
 use crate::puzzle::PuzzleFamily;
+use crate::search::Beam;
 
 /// The settings of [`synthesize`](crate::synthesize). Without `time`, they fix its result, on any
 /// number of threads.
@@ -62,6 +63,9 @@ pub struct Settings {
     /// times the distance. 1 asks for admissible heuristics.
     #[serde(default)]
     pub max_factor: Option<f64>,
+    /// If given, heuristics are judged by the cost of the solutions that this beam finds.
+    #[serde(default)]
+    pub beam: Option<Beam>,
     /// How the sketches to fill are chosen.
     #[serde(default)]
     pub sketch_choice: SketchChoice,
@@ -123,6 +127,7 @@ impl Settings {
             test_size: None,
             time: None,
             max_factor: None,
+            beam: None,
             sketch_choice: SketchChoice::default(),
             refinement: None,
         }
@@ -194,6 +199,12 @@ impl Settings {
         }
         if self.max_factor.is_some_and(|factor| !(1.0..=1e6).contains(&factor)) {
             refuse!("max_factor must be between 1, which means admissible, and 1,000,000");
+        }
+        if let Some(beam) = self.beam {
+            if self.max_factor.is_some() || self.method.gives_model() {
+                refuse!("beam search cannot be the loss for a proved bound or a trained model");
+            }
+            beam.check(&family.at_size(self.test_size.unwrap_or(self.rungs[0].size))?)?;
         }
         self.refinement.iter().try_for_each(|refinement| refinement.check(family))?;
         let can_start = |own: &Refinement| own.effort > 0.0 || !own.from.is_empty();

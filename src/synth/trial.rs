@@ -54,9 +54,10 @@ pub(super) fn run(
         Some(size) => size,
         None => reachable_size(family, settings, trained, &found[0].program, &monitor.share(0.3))?,
     };
-    let rung = Rung { size, instances: INSTANCES, limit: limit(family, size)? };
+    let limit = super::beam::limit_for(settings.beam, limit(family, size)?);
+    let rung = Rung { size, instances: INSTANCES, limit };
     monitor.report(&format!("testing on size {size}"), 0, 0);
-    let test = Expansions::new(family, rung, settings.seed, TEST_STREAM)?;
+    let test = Expansions::new(family, rung, settings.seed, TEST_STREAM)?.with_beam(settings.beam);
     let scores = found.iter().map(|candidate| score(&test, &candidate.program, monitor)).collect();
     let mut known = Vec::new();
     for (name, program) in Program::shipped_for(family) {
@@ -111,7 +112,8 @@ fn reachable_size(
             Rung { size, instances: 8, limit },
             settings.seed,
             PROBING_STREAM,
-        )?;
+        )?
+        .with_beam(settings.beam);
         if probe.score(best, limit as f64 / 10.0).is_none() {
             break;
         }

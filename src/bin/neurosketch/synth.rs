@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use neurosketch::{
-    BaseSynthesizer, Encoding, Grammar, HoleModel, Method, Objective, Program, PuzzleFamily,
+    BaseSynthesizer, Beam, Encoding, Grammar, HoleModel, Method, Objective, Program, PuzzleFamily,
     Refinement, Result, Rung, Sampling, Score, Settings, SketchChoice, Stop, Synthesis,
 };
 
 use crate::Outcome;
-use crate::options::{Parameters, Threads, make_folder};
+use crate::options::{Algorithm, Parameters, Threads, make_folder};
 use crate::progress::StageBar;
 use crate::table::table;
 
@@ -48,6 +48,8 @@ pub struct Synth {
     /// Returns only heuristics whose solutions are proved to cost at most F times the optimum.
     #[arg(long, value_name = "F")]
     max_factor: Option<f64>,
+    #[command(flatten)]
+    algorithm: Algorithm,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -191,6 +193,7 @@ impl Synth {
         set(&mut settings.seed, self.seed);
         set(&mut settings.time, self.time.map(Some));
         set(&mut settings.max_factor, self.max_factor.or(self.admissible.then_some(1.0)).map(Some));
+        settings.beam = self.algorithm.beam(Beam::SYNTHESIS_WIDTH)?;
         let tuning = &self.tuning;
         set(&mut settings.hole_model, tuning.hole_model);
         set(&mut settings.method, self.method);
@@ -250,9 +253,11 @@ fn print(found: &Synthesis, out: &mut dyn Write) -> std::io::Result<()> {
     }
 
     let Rung { size, instances, limit } = found.test;
+    let beam = found.settings.beam.map(|beam| format!("a beam of width {} and ", beam.width));
+    let beam = beam.unwrap_or_default();
     writeln!(
         out,
-        "The best of {} candidates, on {instances} new instances of size {size}, with at most {limit} expansions each:\n",
+        "The best of {} candidates, on {instances} new instances of size {size}, with {beam}at most {limit} expansions each:\n",
         found.candidates
     )?;
     let row = |test: Option<Score>, name: String| {

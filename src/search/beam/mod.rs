@@ -35,6 +35,8 @@ pub struct Beam {
 impl Beam {
     /// The width of `solve --search beam`.
     pub const DEFAULT_WIDTH: usize = 30_000;
+    /// The width of `synth --search beam`. What serves a narrow beam mostly serves a wide one.
+    pub const SYNTHESIS_WIDTH: usize = 30;
 
     /// A beam of this width, with a history of 2^24 states or of 16 layers, whichever is more.
     pub fn new(width: usize) -> Self {

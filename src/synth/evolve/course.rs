@@ -10,6 +10,7 @@ use crate::error::{Result, refuse};
 use crate::graph::Value;
 use crate::program::{Program, Rounding};
 use crate::puzzle::{Puzzle, PuzzleFamily};
+use crate::search::Beam;
 use crate::synth::Settings;
 use crate::synth::exam::{Exam, Marks, Meter, Objective, Weighing};
 use crate::synth::loss::Loss;
@@ -46,6 +47,7 @@ pub(super) struct Course<'a> {
     at: usize,
     /// The rounds spent on this level.
     stay: usize,
+    beam: Option<Beam>,
     refinement: &'a Refinement,
     /// Draws the instances that leaders are gauged on.
     random: ChaCha8Rng,
@@ -76,7 +78,7 @@ impl<'a> Course<'a> {
         let steps = levels.into_iter().map(step).collect::<Result<_>>()?;
         let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
         random.set_stream(3 << 32);
-        Ok(Self { steps, at: 0, stay: 0, refinement, random, meter })
+        Ok(Self { steps, at: 0, stay: 0, beam: settings.beam, refinement, random, meter })
     }
 
     pub fn puzzle(&self) -> &Puzzle {
@@ -120,7 +122,7 @@ impl<'a> Course<'a> {
         self.stay += 1;
         let Step { level, usual, .. } = &self.steps[self.at];
         let is_small = (level.size as f64) < SMALL * self.steps[0].level.size as f64;
-        let is_mastered = self.stay >= STAY && usual.expanded <= MASTERED;
+        let is_mastered = self.stay >= STAY && (self.beam.is_some() || usual.expanded <= MASTERED);
         if self.at + 1 == self.steps.len() || !(is_small || is_mastered) {
             return false;
         }
@@ -203,6 +205,6 @@ impl<'a> Course<'a> {
             max_length: *max_length,
         };
         let (meter, usual_expansions) = (self.meter, usual.expanded);
-        Exam { puzzle, starts, limit, usual_expansions, weighing, meter, monitor }
+        Exam { puzzle, starts, limit, beam: self.beam, usual_expansions, weighing, meter, monitor }
     }
 }

@@ -61,6 +61,19 @@ impl Formula {
         self
     }
 
+    /// A multiple with small whole weights in about the same proportions. Its sums then merge into
+    /// one, which vector kernels need, and no tie-breaking term is rounded away.
+    pub fn with_whole_weights(mut self) -> Self {
+        let weights = || self.terms.iter().map(|term| term.weight.abs());
+        let least = weights().fold(f64::INFINITY, f64::min);
+        let is_near_whole = |weight: f64| (weight - weight.round()).abs() <= weight / 8.0;
+        let mut factors = [1.0, 2.0, 3.0].into_iter().map(|unit| unit / least);
+        let factor = factors.find(|factor| weights().all(|weight| is_near_whole(weight * factor)));
+        let factor = factor.unwrap_or(4.0 / least);
+        self.terms.iter_mut().for_each(|term| term.weight = (term.weight * factor).round());
+        self
+    }
+
     /// The distinct outermost loops, such as `sum(map(…))`, in the order of the terms.
     pub fn loops(&self) -> Vec<Expr> {
         let mut found = Vec::new();

@@ -129,7 +129,8 @@ pub(super) fn search(
     let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
     random.set_stream(2 << 32);
 
-    let mut loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?;
+    let mut loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?
+        .with_beam(super::beam::screening(settings.beam));
     loss.starts = course.starts(0, loss.starts.len() as f64, &mut random);
     let filling = monitor.share(if refinement.effort > 0.0 { 0.2 } else { 0.7 });
     let (mut candidates, mut filled) = (0, Vec::new());
@@ -141,7 +142,7 @@ pub(super) fn search(
     filled.sort_by(Candidate::rank);
 
     let work = refinement.effort * WORK / (ROUNDS + SHORTENING_POWERS.len()) as f64;
-    let vocabulary = Vocabulary::new(course.puzzle());
+    let vocabulary = Vocabulary::new(course.puzzle(), settings.beam.is_some());
     let mut search = Search { course, vocabulary, random, work, candidates };
     let mut founders = refinement.from.clone();
     founders.extend(filled.iter().map(|candidate| candidate.program.clone()));

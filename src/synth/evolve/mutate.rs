@@ -22,17 +22,20 @@ pub(super) struct Vocabulary {
     parameters: Vec<Expr>,
     /// The tokens at the two ends.
     ends: Vec<Expr>,
+    /// Whether only the order of a heuristic's values matters, as to a beam when moves cost 1.
+    is_scale_free: bool,
 }
 
 impl Vocabulary {
-    pub fn new(puzzle: &Puzzle) -> Self {
+    pub fn new(puzzle: &Puzzle, for_beam: bool) -> Self {
         let own = puzzle.family.rules.parameters.iter().map(|(name, _)| Expr::name(name));
         let end = |place| Expr::new(Kind::Index, vec![Expr::name("state"), place]);
         let mut ends = vec![end(Expr::int(1)), end(Expr::name("len"))];
         if puzzle.is_signed() {
             ends.extend(ends.clone().into_iter().map(|end| Expr::new(Kind::Negate, vec![end])));
         }
-        Self { parameters: own.chain([Expr::name("len")]).collect(), ends }
+        let is_scale_free = for_beam && puzzle.greatest_cost() == 1;
+        Self { parameters: own.chain([Expr::name("len")]).collect(), ends, is_scale_free }
     }
 }
 
@@ -105,6 +108,7 @@ impl<'a> Mutator<'a> {
         if !is_sound || child.terms.len() > MAX_TERMS.max(parent.terms.len()) {
             return None;
         }
+        let child = if self.vocabulary.is_scale_free { child.with_whole_weights() } else { child };
         if self.random.random_bool(0.25) { self.mutate(&child) } else { Some(child) }
     }
 
