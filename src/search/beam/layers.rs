@@ -1,14 +1,15 @@
 //! The search itself: from one layer to the next, until a goal is in one.
 
-use super::Beam;
-use super::history::History;
+use super::history::{History, Key};
 use super::shortlist::{Candidate, Shortlist};
+use super::{Beam, prefetch};
 use crate::search::ida::{Request, Tally};
 use crate::search::walk::LayerWalker;
 use crate::search::{Progress, Unsolved};
 
-/// How many children ahead a parent is fetched. A wide layer does not fit in the nearer caches.
-const PREFETCH_DISTANCE: usize = 16;
+/// A wide beam does not fit in the nearer caches. So children are made this many at a time, and
+/// what each step needs is fetched during the one before.
+const BATCH: usize = 16;
 
 /// What is known of a state in a layer.
 #[derive(Clone, Copy)]
@@ -140,7 +141,7 @@ impl<Cell: bytemuck::Pod> Layers<Cell> {
         let root = self.current.slot(0, walker.cells());
         let (heuristic, sum) = walker.write_root(start, root);
         self.history.clear();
-        self.history.add(bytemuck::cast_slice(root), heuristic, 0, 0);
+        self.history.add(self.history.key(bytemuck::cast_slice(root), heuristic), 0, 0);
         let is_goal = walker.is_goal_state(root, sum);
         self.current.members.clear();
         self.current.members.push(Member { cost: 0, sum });
@@ -180,37 +181,44 @@ impl<Cell: bytemuck::Pod> Layers<Cell> {
         let Self { current, next, shortlist, history } = self;
         let cells = walker.cells();
         shortlist.sort();
-        let candidates = shortlist.sorted();
-        for (at, &candidate) in candidates.iter().enumerate() {
-            if let Some(soon) = candidates.get(at + PREFETCH_DISTANCE) {
-                prefetch(&current.cells[soon.parent as usize * cells..][..cells]);
+        let mut candidates = shortlist.sorted();
+        while !candidates.is_empty() && next.members.len() < width {
+            let first = next.members.len();
+            let batch;
+            (batch, candidates) =
+                candidates.split_at(BATCH.min(width - first).min(candidates.len()));
+            filling.made += batch.len();
+            let mut made = [(Key::default(), 0); BATCH];
+            for (at, &candidate) in batch.iter().enumerate() {
+                if let Some(soon) = candidates.get(at) {
+                    let state = current.state(soon.parent as usize, cells);
+                    prefetch(&state[0]);
+                    prefetch(&state[cells - 1]);
+                }
+                let (parent, child) = (candidate.parent as usize, next.slot(first + at, cells));
+                let cost = current.members[parent].cost
+                    + walker.write_child(current.state(parent, cells), candidate.step, child);
+                let heuristic = shortlist.value_of(candidate) - cost;
+                made[at] = (history.key(bytemuck::cast_slice(child), heuristic), cost);
             }
-            let Candidate { parent, step, sum, .. } = candidate;
-            let (parent, place) = (parent as usize, next.members.len());
-            let child = next.slot(place, cells);
-            let cost = current.members[parent].cost
-                + walker.write_child(&current.cells[parent * cells..][..cells], step, child);
-            filling.made += 1;
-            let value = shortlist.value_of(candidate);
-            let heuristic = value - cost;
-            if !history.add(
-                bytemuck::cast_slice(child),
-                heuristic,
-                filling.first_parent + parent,
-                step,
-            ) {
-                continue;
-            }
-            if walker.is_goal_state(child, sum) {
-                return true;
-            }
-            next.members.push(Member { cost, sum });
-            filling.least_heuristic = filling.least_heuristic.min(heuristic);
-            if place == 0 {
-                filling.best_value = value;
-            }
-            if place + 1 == width {
-                break;
+            for (at, &candidate) in batch.iter().enumerate() {
+                let (Candidate { parent, step, sum, .. }, (key, cost)) = (candidate, made[at]);
+                if !history.add(key, filling.first_parent + parent as usize, step) {
+                    continue;
+                }
+                let (from, to) = (first + at, next.members.len());
+                if walker.is_goal_state(next.state(from, cells), sum) {
+                    return true;
+                }
+                if from != to {
+                    next.cells.copy_within(from * cells..(from + 1) * cells, to * cells);
+                }
+                next.members.push(Member { cost, sum });
+                let value = shortlist.value_of(candidate);
+                filling.least_heuristic = filling.least_heuristic.min(value - cost);
+                if to == 0 {
+                    filling.best_value = value;
+                }
             }
         }
         false
@@ -218,6 +226,11 @@ impl<Cell: bytemuck::Pod> Layers<Cell> {
 }
 
 impl<Cell: bytemuck::Pod> Layer<Cell> {
+    #[inline(always)]
+    fn state(&self, place: usize, cells: usize) -> &[Cell] {
+        &self.cells[place * cells..][..cells]
+    }
+
     /// Room for the state at `place`. A layer grows only as far as it is used.
     #[inline(always)]
     fn slot(&mut self, place: usize, cells: usize) -> &mut [Cell] {
@@ -225,16 +238,5 @@ impl<Cell: bytemuck::Pod> Layer<Cell> {
             self.cells.resize((place + 1) * cells, Cell::zeroed());
         }
         &mut self.cells[place * cells..][..cells]
-    }
-}
-
-/// Asks for both ends of a state. The processor fetches the middle of a long one by itself.
-#[inline(always)]
-fn prefetch<Cell>(_state: &[Cell]) {
-    #[cfg(target_arch = "x86_64")]
-    for cell in [&_state[0], &_state[_state.len() - 1]] {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 processor has this instruction, which is only a hint.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(cell).cast()) };
     }
 }

@@ -27,7 +27,7 @@ const MAX_HISTORY: usize = 1 << 30;
 pub struct Beam {
     /// The most states in a layer.
     pub width: usize,
-    /// How many states are remembered, at about 24 bytes each, so that none is visited twice. A
+    /// How many states are remembered, at about 40 bytes each, so that none is visited twice. A
     /// search that has more forgets them if it is still getting closer, and otherwise gives up.
     pub history: usize,
 }
@@ -53,5 +53,16 @@ impl Beam {
             refuse!("a beam's history must be at least its width, and at most 2^30");
         }
         Ok(())
+    }
+}
+
+/// Starts to bring a value into the cache.
+#[inline(always)]
+fn prefetch<T>(_value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has this instruction, which is only a hint.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(_value).cast());
     }
 }

@@ -11,6 +11,7 @@ use crate::search::walk::MAX_MAGNITUDE;
 
 /// A threshold that admits every child.
 const OPEN: i64 = 4 * MAX_MAGNITUDE;
+const RECENT: usize = 32;
 
 /// A child that has a value, but no state yet.
 #[derive(Clone, Copy, Default)]
@@ -41,6 +42,8 @@ pub(super) struct Shortlist {
     arrivals: Vec<Candidate>,
     ties: Vec<Tie>,
     tie_of: FxHashMap<i64, u32>,
+    /// A guess at `tie_of`, by the value's low bits.
+    recent_ties: [u32; RECENT],
     /// The values of the ties that are kept, and how many candidates they hold in all.
     kept_values: BinaryHeap<(i64, u32)>,
     kept: usize,
@@ -79,10 +82,10 @@ impl Shortlist {
         if value > self.threshold || (value <= self.given.0 && self.was_given(value)) {
             return;
         }
-        let tie = match self.tie_of.get(&value) {
-            Some(&tie) => tie,
-            None => self.add_tie(value),
-        };
+        let mut tie = self.recent_ties[value as usize % RECENT];
+        if self.ties.get(tie as usize).is_none_or(|tie| tie.value != value) {
+            tie = self.find_tie(value);
+        }
         self.ties[tie as usize].count += 1;
         self.arrivals.push(Candidate { parent, step, sum, tie });
         self.kept += 1;
@@ -99,11 +102,14 @@ impl Shortlist {
     }
 
     #[cold]
-    fn add_tie(&mut self, value: i64) -> u32 {
-        let tie = self.ties.len() as u32;
-        self.ties.push(Tie { value, count: 0 });
-        self.tie_of.insert(value, tie);
-        self.kept_values.push((value, tie));
+    fn find_tie(&mut self, value: i64) -> u32 {
+        let tie = *self.tie_of.entry(value).or_insert_with(|| {
+            let tie = self.ties.len() as u32;
+            self.ties.push(Tie { value, count: 0 });
+            self.kept_values.push((value, tie));
+            tie
+        });
+        self.recent_ties[value as usize % RECENT] = tie;
         tie
     }
 
@@ -137,8 +143,7 @@ impl Shortlist {
         arrivals.retain_mut(|candidate| {
             let old = ties[candidate.tie as usize];
             if old.count > 0 {
-                let known = self.tie_of.get(&old.value).copied();
-                candidate.tie = known.unwrap_or_else(|| self.add_tie(old.value));
+                candidate.tie = self.find_tie(old.value);
                 self.ties[candidate.tie as usize] = old;
             }
             old.count > 0
