@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use neurosketch::FastPath::Increments;
-use neurosketch::{Beam, Outcome, Program, Puzzle, PuzzleFamily, Solver, Unsolved};
+use neurosketch::{
+    Beam, Outcome, Program, Puzzle, PuzzleFamily, Rung, Settings, Solver, Synthesis, Unsolved,
+    synthesize,
+};
 
 use crate::random::Random;
 use crate::search::{CONFIGURATIONS, puzzle};
@@ -170,4 +173,40 @@ fn the_command_line_takes_a_width_and_refuses_a_bad_one() {
     for width in ["--width=0", "--width=18446744073709551615"] {
         assert!(refusal(&command(&["--search=beam", width])).contains("width must be from 1 to"));
     }
+}
+
+/// The mean cost of a beam's solutions, on instances that no synthesis draws.
+fn mean_cost(puzzle: &Puzzle, program: &Program, beam: Beam) -> f64 {
+    let solver = Solver::new(puzzle, program).unwrap().with_beam(beam).unwrap();
+    let outcomes = solver.solve_all(&puzzle.random_states(40, 5), Some(100_000)).unwrap();
+    outcomes.into_iter().map(|outcome| outcome.solution.unwrap().cost as f64).sum::<f64>() / 40.0
+}
+
+#[test]
+fn filling_a_sketch_for_a_beam_minimises_cost() {
+    let (family, beam) = (PuzzleFamily::load("pancake").unwrap(), Beam::new(3));
+    let mut settings = Settings::thesis();
+    let sketch = "sum(map(min(abs(var1 - var2), ?), state, shift(state, -1, len + 1)))";
+    (settings.sketch, settings.beam) = (Some(Program::parse(sketch).unwrap()), Some(beam));
+    (settings.body_size, settings.survivors, settings.test_size) = (3, 6, Some(12));
+    settings.rungs = [8, 12].map(|size| Rung { size, instances: 30, limit: 1 }).into();
+    let best = synthesize(&family, &settings).unwrap().heuristics.remove(0);
+    let cost = mean_cost(&puzzle("pancake", 12), &best.program, beam);
+    // A beam of 3 expands about three times as many states, so this loss is no count of those.
+    assert!(cost < 15.0 && (best.loss - cost).abs() < 2.0, "{} and {cost}", best.loss);
+}
+
+#[test]
+fn local_search_ranks_by_the_beams_solutions() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().to_str().unwrap();
+    let command = ["synth", "pancake", "--search=beam", "--width=4", "--out", out];
+    assert!(refusal(&[&command[..], &["--admissible"]].concat()).contains("beam search cannot"));
+    // IDA* is fastest with the first, but to a beam a weight is nothing, and the slope does harm.
+    let gap = "count(abs(var1 - var2) > 1, state, shift(state, -1, len + 1))";
+    let sloping = format!("3 * {gap} + count(var1 > var2, state, index)");
+    let options = ["--from", &sloping, "--from", gap, "--effort=0", "--largest-size=14"];
+    let printed = output(&[&command[..], &options, &["--test-size=14"]].concat());
+    assert!(printed.contains("a beam of width 4"));
+    assert_eq!(Synthesis::load(folder.path()).unwrap().best().to_string(), gap);
 }
