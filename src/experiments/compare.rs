@@ -220,7 +220,7 @@ impl<'a> Comparison<'a> {
         }
         report.table(definitions);
         report.code(command);
-        report.data("Every heuristic's result on every instance:", "instances", self.csv());
+        report.data("Every heuristic's result on every instance:", "per-instance", self.csv());
         report
     }
 

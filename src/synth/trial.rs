@@ -11,7 +11,7 @@ use super::{FrontPoint, KnownHeuristic, Rung, Settings};
 use crate::error::Result;
 use crate::program::Program;
 use crate::puzzle::PuzzleFamily;
-use crate::syntax::{Expr, Infix, Tree};
+use crate::syntax::Expr;
 
 const INSTANCES: usize = 50;
 const LIMIT: u64 = 100_000;
@@ -131,8 +131,7 @@ fn best_multiple(
     let (mut best, mut cutoff) = (None, test.limit as f64);
     // Middling weights tend to win, and trying them first lets the others be cut off early.
     for weight in [3, 2, 4, 5, 6, 7, 8, 9, 10, 1].into_iter().take_while(|_| !monitor.is_late()) {
-        let result = Expr::infix(Infix::Multiply, Expr::int(weight), program.tree.result.clone());
-        let multiple = Program::from_tree(&Tree { result, ..program.tree.clone() }).ok()?;
+        let multiple = program.times(Expr::int(weight)).ok()?;
         if let Some(loss) =
             test.score(&multiple, cutoff).filter(|&loss| loss < cutoff || weight == 1)
         {

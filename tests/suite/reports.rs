@@ -62,7 +62,7 @@ fn compare_counts_as_solve_does_and_plots_each_size() {
     for name in ["solved-8.svg", "length-12.svg", "growth-expansions.svg", "table.tex"] {
         assert!(page.contains(name), "{name}");
     }
-    assert_eq!(read(&folder, "instances.csv").lines().count(), 81);
+    assert_eq!(read(&folder, "per-instance.csv").lines().count(), 81);
 }
 
 #[test]
@@ -163,7 +163,8 @@ fn synth_maps_the_formula_in_a_hole() {
     (settings.sketch, settings.seed) = (Some(sketch.parse().unwrap()), 77);
     (settings.body_size, settings.test_size) = (4, Some(5));
     settings.rungs = vec![Rung { size: 5, instances: 10, limit: 200 }];
-    neurosketch::synthesize(&family, &settings).unwrap().save(&family, folder.path()).unwrap();
+    let mut found = neurosketch::synthesize(&family, &settings).unwrap();
+    found.save(&family, folder.path()).unwrap();
     let page = sound_page(&folder);
     assert!(page.contains("with seed 77") && page.contains(sketch));
     let best = read(&folder, "best.heur");
@@ -177,6 +178,10 @@ fn synth_maps_the_formula_in_a_hole() {
     let map = read(&folder, "sketch-1-hole-1-formula.svg");
     assert!(map.contains(&format!("<title>2, 7: {}</title>", value.trim())), "{body}");
     assert!(!map.contains("<title>2, 2:"), "a token is never its own neighbour");
+
+    found.heuristics[0].program = format!("let part = {best}; len + 2 * part").parse().unwrap();
+    found.heuristics.truncate(1);
+    assert!(found.report(&family).html().contains(map.trim()), "the sketch is one term of several");
 }
 
 #[test]

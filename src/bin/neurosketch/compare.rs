@@ -105,9 +105,12 @@ fn prepare(word: &str, family: &PuzzleFamily, workload: &Workload) -> Result<Rea
 /// argument gets a leading space, which hides it from clap, and which `run` takes off again.
 pub fn shield_programs(mut arguments: Vec<OsString>) -> Vec<OsString> {
     if arguments.get(1).is_some_and(|command| command == "compare") {
+        let mut follows_option = false;
         for argument in &mut arguments[2..] {
             let text = argument.to_str().unwrap_or_default();
-            if text.starts_with('-') && !text.starts_with("--") && !["-", "-h"].contains(&text) {
+            let is_option = text.starts_with("--");
+            let is_value = std::mem::replace(&mut follows_option, is_option && !text.contains('='));
+            if text.starts_with('-') && !is_option && !is_value && text != "-h" {
                 *argument = format!(" {text}").into();
             }
         }

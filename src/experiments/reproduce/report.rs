@@ -59,7 +59,7 @@ impl Reproduction {
             report.heading(&panel.title());
             report.table(panel.table());
         }
-        report.data("Every method's result on every instance:", "instances", self.csv());
+        report.data("Every method's result on every instance:", "per-instance", self.csv());
         report
     }
 

@@ -16,7 +16,7 @@ const STATES: usize = 300;
 /// The most values along one side of a map.
 const SIDE: usize = 32;
 
-/// A heuristic that is a sketch with a body in each hole.
+/// A heuristic that holds a sketch, with a body in each hole.
 struct Filling<'a> {
     rank: usize,
     program: &'a Program,
@@ -68,7 +68,8 @@ pub(super) fn add(found: &Synthesis, family: &PuzzleFamily, report: &mut Report)
     }
 }
 
-/// What stands in `program` where `sketch` has holes, if they are otherwise the same.
+/// What stands in place of the holes of `sketch`, in the first part of `program` that is otherwise
+/// the same.
 fn bodies<'a>(sketch: &Tree, program: &'a Tree) -> Option<Vec<&'a Expr>> {
     fn matches<'a>(pattern: &Expr, expr: &'a Expr, bodies: &mut Vec<&'a Expr>) -> bool {
         if pattern.kind == Kind::Hole {
@@ -82,10 +83,15 @@ fn bodies<'a>(sketch: &Tree, program: &'a Tree) -> Option<Vec<&'a Expr>> {
     }
     // Filling puts the functions that it adds ahead of the sketch's own definitions.
     let added = program.definitions.len().checked_sub(sketch.definitions.len())?;
-    let mut bodies = Vec::new();
-    let mut pairs = sketch.expressions().zip(program.expressions().skip(added));
-    let is_match = pairs.all(|(pattern, expr)| matches(pattern, expr, &mut bodies));
-    (is_match && bodies.len() == sketch.holes().count()).then_some(bodies)
+    let definitions = program.definitions[added..].iter().map(|definition| &definition.body);
+    // Local search may have made the filled sketch one term among several.
+    let mut parts = [&program.result].into_iter().chain(program.expressions().flat_map(Expr::walk));
+    parts.find_map(|part| {
+        let mut bodies = Vec::new();
+        let mut pairs = sketch.expressions().zip(definitions.clone().chain([part]));
+        let is_match = pairs.all(|(pattern, expr)| matches(pattern, expr, &mut bodies));
+        (is_match && bodies.len() == sketch.holes().count()).then_some(bodies)
+    })
 }
 
 /// The points whose inputs are each among at most [`SIDE`] evenly spread values.
