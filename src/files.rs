@@ -34,6 +34,13 @@ pub(crate) fn read_source(path: &Path) -> Result<String> {
     Ok(decode(&bytes))
 }
 
+/// [`write`] for a result, as JSON that people can read.
+pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    let json =
+        serde_json::to_string_pretty(value).map_err(|cause| Error::Invalid(cause.to_string()))?;
+    write(path, json + "\n")
+}
+
 /// Replaces a file in one step, so a kill or a full disk leaves the old contents whole.
 pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());

@@ -26,6 +26,7 @@ mod enumerate;
 mod error;
 pub mod experiments;
 mod files;
+mod fit;
 mod grammar;
 mod graph;
 mod heuristic;
@@ -50,6 +51,7 @@ pub use baselines::{BaselineSettings, Encoding, Method, Model, Training, train, 
 pub use emit::{EmitOptions, Language};
 pub use enumerate::BaseSynthesizer;
 pub use error::{Error, Result};
+pub use fit::{Fit, FitSettings, FittedProgram, Metric, fit, fit_watched, fit_with};
 pub use grammar::{Census, Grammar};
 pub use graph::Value;
 pub use heuristic::Heuristic;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Encoding, Method, Model};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::files;
 use crate::graph::Scalar;
 use crate::learn::{Dataset, RankSettings, rank_sketches};
@@ -116,9 +116,7 @@ impl Training {
     /// Writes `best.model`, `result.json` and the [`report`](Self::report) into `folder`.
     pub fn save(&self, folder: &Path) -> Result<()> {
         self.model.save(folder.join("best.model"))?;
-        let json = serde_json::to_string_pretty(self)
-            .map_err(|cause| Error::Invalid(cause.to_string()))?;
-        files::write(&folder.join("result.json"), json + "\n")?;
+        files::write_json(&folder.join("result.json"), self)?;
         self.report().save(folder)
     }
 }

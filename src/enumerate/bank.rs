@@ -125,7 +125,6 @@ impl Bank {
     #[inline]
     fn run_kernel(&self, block: &Block, picks: &Picks, scratch: &mut Scratch) -> bool {
         let Some(kernel) = &self.semantics.kernels[block.rule] else { return false };
-        let width = scratch.column.len();
         let mut columns: [&[i32]; MAX_CHILDREN] = [&[]; MAX_CHILDREN];
         for (child, own) in block.children.iter().zip(&mut scratch.children) {
             let stored = &self.levels[child.class][child.size].columns;
@@ -136,6 +135,7 @@ impl Bank {
                 }
                 &own.column[..]
             } else {
+                let width = self.semantics.width(child.class);
                 &stored[picks[child.slot] * width..][..width]
             };
             if column[0] == WIDE {

@@ -5,6 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::probes::{Probes, digest};
+use super::reals::{self, RealOperator};
 use crate::grammar::Placeholder;
 use crate::graph::{Binary, Graph, Id, Node, Scalar, Type, Unary, Value};
 
@@ -19,8 +20,21 @@ pub(super) fn width(points: usize) -> usize {
     points.next_multiple_of(16)
 }
 
-/// The values as a column, if they all fit.
-pub(super) fn narrow(values: &[Value]) -> Option<Vec<i32>> {
+/// The length of a column of this type.
+pub(super) fn width_of(ty: Type, points: usize) -> usize {
+    width(points) * if ty == Type::REAL { 2 } else { 1 }
+}
+
+/// The values as a column of this type, if they all fit.
+pub(super) fn column(ty: Type, values: &[Value]) -> Option<Vec<i32>> {
+    match ty {
+        Type::Vector(_) => None,
+        Type::REAL => reals::pack(values),
+        Type::Scalar(_) => narrow(values),
+    }
+}
+
+fn narrow(values: &[Value]) -> Option<Vec<i32>> {
     let padded = values.iter().chain(values.last().into_iter().cycle()).take(width(values.len()));
     let lane = |value: &Value| {
         let lane = i32::try_from(value.as_int()).ok()?;
@@ -118,6 +132,7 @@ pub(super) enum Operator {
     Unary(Unary),
     Binary(Binary),
     If,
+    Real(RealOperator),
 }
 
 /// Applies an operator at every point, and says whether the results fit.
@@ -159,6 +174,7 @@ fn apply(operator: Operator, [a, b, c]: [&[i32]; 3], out: &mut [i32]) -> bool {
         Operator::Unary(Unary::Not) => each!(|x, _| x == 0),
         Operator::Unary(Unary::Isqrt) => each!(|x, _| floor(f64::from(x.max(0)).sqrt())),
         Operator::Unary(Unary::ToReal | Unary::Round) => false,
+        Operator::Real(operator) => reals::apply(operator, [a, b, c], out),
         Operator::If => {
             for (((out, &test), &yes), &no) in out.iter_mut().zip(a).zip(b).zip(c) {
                 *out = if test != 0 { yes } else { no };
@@ -182,8 +198,9 @@ fn floor(value: f64) -> i32 {
 
 /// A rule whose value at a point depends on its children's values at that point alone.
 pub(super) struct Kernel {
-    /// Step n writes register n, and the last one is the result.
-    steps: Vec<(Operator, [Operand; 3])>,
+    /// Each step writes so many lanes of the registers, after those of the last. The last step writes
+    /// the result.
+    steps: Vec<(Operator, [Operand; 3], usize)>,
     /// The parts of the rule that do not read its children.
     constants: Vec<Vec<i32>>,
 }
@@ -192,11 +209,12 @@ pub(super) struct Kernel {
 enum Operand {
     Child(usize),
     Constant(usize),
-    Register(usize),
+    /// Its first lane, and its width.
+    Register(usize, usize),
 }
 
 impl Kernel {
-    /// The kernel for a rule's graph, if it is pointwise and on integers and truth values.
+    /// The kernel for a rule's graph, if it is pointwise and on scalars.
     pub fn new(graph: &Graph, root: Id, probes: &Probes) -> Option<Self> {
         let mut kernel = Self { steps: Vec::new(), constants: Vec::new() };
         let mut varying: FxHashMap<Id, Operand> = FxHashMap::default();
@@ -204,7 +222,7 @@ impl Kernel {
             let node = &graph[id];
             let operator = match (Placeholder::of(node), node) {
                 (Some(Placeholder::Slot(child)), _) => {
-                    matches!(graph.type_of(id), Type::INT | Type::BOOL).then_some(())?;
+                    (!graph.type_of(id).is_vector()).then_some(())?;
                     varying.insert(id, Operand::Child(child));
                     continue;
                 }
@@ -213,8 +231,19 @@ impl Kernel {
                 _ if !node.operands().iter().any(|operand| varying.contains_key(operand)) => {
                     continue;
                 }
-                _ if graph.type_of(id) == Type::REAL || graph.levels(id).innermost().is_some() => {
-                    return None;
+                _ if graph.levels(id).innermost().is_some() => return None,
+                (_, Node::Unary(Unary::ToReal, _)) => Operator::Real(RealOperator::FromInteger),
+                _ if node
+                    .operands()
+                    .iter()
+                    .any(|&operand| graph.type_of(operand) == Type::REAL) =>
+                {
+                    Operator::Real(match *node {
+                        Node::Unary(Unary::Abs, _) => RealOperator::Abs,
+                        Node::Binary(operator, _) => RealOperator::Binary(operator),
+                        Node::If(_) => RealOperator::If,
+                        _ => return None,
+                    })
                 }
                 (_, &Node::Unary(operator, _)) => Operator::Unary(operator),
                 (_, &Node::Binary(operator, _)) => Operator::Binary(operator),
@@ -225,21 +254,31 @@ impl Kernel {
                 varying.get(&operand).copied().or_else(|| kernel.constant(graph, operand, probes))
             });
             let operands: Vec<Operand> = operands.collect::<Option<_>>()?;
-            varying.insert(id, Operand::Register(kernel.steps.len()));
-            kernel.steps.push((operator, std::array::from_fn(|at| operands[at % operands.len()])));
+            let width = width_of(graph.type_of(id), probes.count());
+            varying
+                .insert(id, Operand::Register(kernel.steps.iter().map(|step| step.2).sum(), width));
+            kernel.steps.push((
+                operator,
+                std::array::from_fn(|at| operands[at % operands.len()]),
+                width,
+            ));
         }
         if kernel.steps.is_empty() {
             let only =
                 varying.get(&root).copied().or_else(|| kernel.constant(graph, root, probes))?;
             // The greater of a column and itself is a copy.
-            kernel.steps.push((Operator::Binary(Binary::Max), [only; 3]));
+            let copy = match graph.type_of(root) {
+                Type::REAL => Operator::Real(RealOperator::Binary(Binary::Max)),
+                _ => Operator::Binary(Binary::Max),
+            };
+            kernel.steps.push((copy, [only; 3], width_of(graph.type_of(root), probes.count())));
         }
         Some(kernel)
     }
 
     fn constant(&mut self, graph: &Graph, id: Id, probes: &Probes) -> Option<Operand> {
-        matches!(graph.type_of(id), Type::INT | Type::BOOL).then_some(())?;
-        self.constants.push(narrow(&probes.evaluate(graph, id)?)?);
+        let ty = Some(graph.type_of(id)).filter(|ty| !ty.is_vector())?;
+        self.constants.push(column(ty, &probes.evaluate(graph, id)?)?);
         Some(Operand::Constant(self.constants.len() - 1))
     }
 
@@ -252,14 +291,15 @@ impl Kernel {
         registers: &mut Vec<i32>,
         out: &mut [i32],
     ) -> bool {
-        let (width, last) = (out.len(), self.steps.len() - 1);
-        registers.resize(last * width, 0);
-        self.steps.iter().enumerate().all(|(at, &(operator, [a, b, c]))| {
-            let (earlier, own) = registers.split_at_mut(at * width);
+        let (mut written, last) = (0, self.steps.len() - 1);
+        registers.resize(self.steps[..last].iter().map(|step| step.2).sum(), 0);
+        self.steps.iter().enumerate().all(|(at, &(operator, [a, b, c], width))| {
+            let (earlier, own) = registers.split_at_mut(written);
+            written += width;
             let column = |operand| match operand {
                 Operand::Child(child) => children[child],
                 Operand::Constant(constant) => &self.constants[constant][..],
-                Operand::Register(register) => &earlier[register * width..][..width],
+                Operand::Register(first, width) => &earlier[first..][..width],
             };
             let target = if at == last { &mut *out } else { &mut own[..width] };
             instructions.apply(operator, [column(a), column(b), column(c)], target)

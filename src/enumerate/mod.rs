@@ -17,6 +17,7 @@ mod bottom_up;
 mod examples;
 mod lanes;
 mod probes;
+mod reals;
 mod seen;
 mod semantics;
 mod sketches;
@@ -129,6 +130,8 @@ impl Handle {
 pub(crate) enum Outputs<'a> {
     /// Integers that all lie strictly between -2^30 and 2^30, or truth values as 0 and 1.
     Narrow(&'a [i32]),
+    /// Real numbers, each as the two halves of its bits.
+    Real(&'a [i32]),
     /// Anything else. Vectors follow one another.
     Wide(&'a [Value]),
 }
@@ -137,7 +140,19 @@ impl Outputs<'_> {
     pub fn to_values(self) -> Vec<Value> {
         match self {
             Self::Narrow(column) => column.iter().map(|&value| Value::Int(value.into())).collect(),
+            Self::Real(column) => reals::read(column).map(Value::Real).collect(),
             Self::Wide(values) => values.to_vec(),
+        }
+    }
+
+    /// Replaces the contents of `numbers` with the values.
+    #[inline]
+    pub fn write_reals(self, numbers: &mut Vec<f64>) {
+        numbers.clear();
+        match self {
+            Self::Narrow(column) => numbers.extend(column.iter().map(|&value| f64::from(value))),
+            Self::Real(column) => numbers.extend(reals::read(column)),
+            Self::Wide(values) => numbers.extend(values.iter().map(|value| value.as_real())),
         }
     }
 }

@@ -15,7 +15,7 @@ use super::{Handle, Outputs, Probes, seen};
 use crate::check::Environment;
 use crate::error::{Result, refuse};
 use crate::grammar::{Grammar, Rules, Scope, Symbol};
-use crate::graph::Value;
+use crate::graph::{Type, Value};
 use crate::syntax::Expr;
 
 /// How many programs a thread takes at a time in `fold`.
@@ -34,7 +34,7 @@ pub(super) struct Semantics {
 struct Place {
     probes: Probes,
     environment: Environment,
-    /// One for each lane of a column.
+    /// One for each lane of the widest column.
     keys: Vec<u64>,
 }
 
@@ -79,7 +79,7 @@ impl Semantics {
         for class in &rules.classes {
             let place = by_scope.entry(&class.scope).or_insert_with(|| {
                 let probes = probes.within(&class.scope);
-                let keys = lanes::keys(lanes::width(probes.count()));
+                let keys = lanes::keys(lanes::width_of(Type::REAL, probes.count()));
                 let environment = class.scope.environment(environment, &[]);
                 Arc::new(Place { probes, environment, keys })
             });
@@ -98,25 +98,29 @@ impl Semantics {
 
     /// The number of lanes in a column of `class`.
     pub fn width(&self, class: usize) -> usize {
-        self.places[class].keys.len()
+        lanes::width_of(self.rules.classes[class].ty, self.places[class].probes.count())
     }
 
     /// The plain path, which takes any program of the class.
     #[cold]
     pub fn interpret(&self, class: usize, program: &Expr, scratch: &mut Scratch) {
+        let width = self.width(class);
         let (place, class) = (&self.places[class], &self.rules.classes[class]);
         let compiled = program.compile(&place.environment, class.sort.want()).ok();
         scratch.wide = compiled.and_then(|(graph, root)| place.probes.evaluate(&graph, root));
-        let scalars = scratch.wide.as_deref().filter(|_| !class.ty.is_vector());
-        scratch.column =
-            scalars.and_then(lanes::narrow).unwrap_or_else(|| vec![WIDE; place.keys.len()]);
+        let column = scratch.wide.as_deref().and_then(|values| lanes::column(class.ty, values));
+        scratch.column = column.unwrap_or_else(|| vec![WIDE; width]);
     }
 
     #[inline]
     fn outputs<'a>(&self, class: usize, scratch: &'a Scratch) -> Option<Outputs<'a>> {
+        let points = self.places[class].probes.count();
         match scratch.column[0] {
             WIDE => scratch.wide.as_deref().map(Outputs::Wide),
-            _ => Some(Outputs::Narrow(&scratch.column[..self.places[class].probes.count()])),
+            _ if self.rules.classes[class].ty == Type::REAL => {
+                Some(Outputs::Real(&scratch.column[..2 * points]))
+            }
+            _ => Some(Outputs::Narrow(&scratch.column[..points])),
         }
     }
 
@@ -129,7 +133,9 @@ impl Semantics {
             whole => whole.as_int().cast_unsigned(),
         };
         Some(seen::key(match self.outputs(class, scratch)? {
-            Outputs::Narrow(_) => self.instructions.hash(&scratch.column, &self.places[class].keys),
+            Outputs::Narrow(_) | Outputs::Real(_) => {
+                self.instructions.hash(&scratch.column, &self.places[class].keys)
+            }
             Outputs::Wide(values) => digest(Vec::from_iter(values.iter().map(bits))),
         }))
     }

@@ -84,14 +84,42 @@ fn kernels_agree_with_the_interpreter_at_the_edges_of_the_lanes() {
     {
         let (first, second) = values.into_iter().cartesian_product(values).unzip();
         let probes = Probes::table(&[9; 25], &[first, second]);
-        let mut plain = bottom_up(&grammar, "F", &probes);
-        plain.bank.semantics.kernels.fill_with(|| None);
-        let expected = listing(plain, 6);
-        for instructions in Instructions::available() {
-            let mut fast = bottom_up(&grammar, "F", &probes);
-            fast.bank.semantics.instructions = instructions;
-            assert!(listing(fast, 6) == expected, "{instructions:?} on {values:?}");
-        }
+        assert_kernels_agree(&grammar, &probes);
+    }
+}
+
+fn assert_kernels_agree(grammar: &Grammar, probes: &Probes) {
+    let mut plain = bottom_up(grammar, "F", probes);
+    plain.bank.semantics.kernels.fill_with(|| None);
+    let expected = listing(plain, 6);
+    for instructions in Instructions::available() {
+        let mut fast = bottom_up(grammar, "F", probes);
+        fast.bank.semantics.instructions = instructions;
+        assert!(listing(fast, 6) == expected, "{instructions:?} on {probes:?}");
+    }
+}
+
+#[test]
+fn kernels_on_real_numbers_agree_with_the_interpreter() {
+    let grammar = Grammar::parse(
+        r#"pub F: Real = {
+            "var1", "var2", "3", F "+" F, F "-" F, F "*" F, F "/" F, F "%" F, "-" F, "abs(" F ")",
+            "min(" F "," F ")", "max(" F "," F ")", "if" B "then" F "else" F,
+            "wrap" <a:F> => (a * a + 0.5) % len,
+        };
+        B: Bool = { F "<" F, "at most" <a:F> <b:F> => not (a > b) and a != 0 or a == b + 1 };"#,
+    )
+    .unwrap();
+    // The low half of the last list's first number is the mark of a column that does not fit.
+    let marked = f64::from_bits(1.0_f64.to_bits() | 1 << 31);
+    for values in [
+        [-7.3, -0.1, 0.0, 0.3, 1.0],
+        [-1e200, -1e-200, 0.1, 2.5, 1e17],
+        [marked, 0.0, 1.0, -2.0, 0.7],
+    ] {
+        let pairs = values.into_iter().cartesian_product(values);
+        let rows = pairs.map(|(a, b)| (9, vec![vec![Value::Real(a)], vec![Value::Real(b)]]));
+        assert_kernels_agree(&grammar, &Probes::hole(&[Type::REAL; 2], rows));
     }
 }
 

@@ -71,6 +71,15 @@ impl Fold {
 }
 
 impl Value {
+    /// A value that was kept as a float.
+    pub(crate) fn of(scalar: Scalar, number: f64) -> Self {
+        match scalar {
+            Scalar::Int => Self::Int(number as i64),
+            Scalar::Real => Self::Real(number),
+            Scalar::Bool => Self::Bool(number != 0.0),
+        }
+    }
+
     pub(crate) fn zero(scalar: Scalar) -> Self {
         match scalar {
             Scalar::Int => Self::Int(0),

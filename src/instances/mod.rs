@@ -1,7 +1,7 @@
 //! Instance files, in the forms that people really have. The whole file decides how it is read.
 
 mod reading;
-mod rows;
+pub(crate) mod rows;
 
 use std::io::Read;
 use std::path::Path;

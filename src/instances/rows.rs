@@ -173,12 +173,12 @@ impl<'a> Row<'a> {
 }
 
 /// A comment starts a line or follows white space.
-fn without_comment<'a>(text: &'a str, mark: &str) -> &'a str {
+pub(crate) fn without_comment<'a>(text: &'a str, mark: &str) -> &'a str {
     let starts = |&at: &usize| text[..at].chars().next_back().is_none_or(char::is_whitespace);
     text.match_indices(mark).map(|(at, _)| at).find(starts).map_or(text, |at| &text[..at])
 }
 
-fn is_id_name(word: &str) -> bool {
+pub(crate) fn is_id_name(word: &str) -> bool {
     matches!(word, "id" | "index") || word.ends_with("_id")
 }
 
@@ -190,10 +190,15 @@ fn is_list(fields: &[Field]) -> bool {
     fields.len() > 1 && is_mostly_numbers(fields)
 }
 
-/// Also takes `3.0`, as numerical tools write it, and a typeset minus sign.
+/// Also takes a typeset minus sign.
+pub(crate) fn real(word: &str) -> Option<f64> {
+    word.replace(['−', '–'], "-").parse().ok()
+}
+
+/// Also takes `3.0`, as numerical tools write it.
 fn integer(word: &str) -> Option<i64> {
     word.parse().ok().or_else(|| {
-        let real: f64 = word.replace(['−', '–'], "-").parse().ok()?;
+        let real = real(word)?;
         (real.fract() == 0.0).then_some(real as i64)
     })
 }

@@ -119,12 +119,13 @@ impl Dataset {
 
     /// A few dozen of the vectors, for the enumeration of sketches to tell them apart on.
     pub(crate) fn typical_states(&self) -> Vec<Vec<Value>> {
-        let value = |&element: &f64| match self.tokens {
-            Scalar::Real => Value::Real(element),
-            _ => Value::Int(element as i64),
-        };
         let chosen = self.examples.sample(&mut ChaCha8Rng::seed_from_u64(0), TYPICAL_STATES);
-        chosen.map(|example| example.state.iter().map(value).collect()).collect()
+        chosen.map(|example| self.values(example)).collect()
+    }
+
+    /// An example's vector, as programs read it.
+    pub(crate) fn values(&self, example: &Example) -> Vec<Value> {
+        example.state.iter().map(|&element| Value::of(self.tokens, element)).collect()
     }
 
     /// The mean squared error of the best constant.

@@ -19,15 +19,14 @@ mod unroll;
 
 #[cfg(feature = "torch")]
 pub(crate) use {
-    circuit::Step,
-    data::{Example, front, mean_and_variance},
+    data::mean_and_variance,
     linear::{DistinctInputs, LinearForm},
     model::{Holes, Job},
 };
 
-pub(crate) use circuit::{Circuit, HoleCall};
-pub(crate) use data::batches;
+pub(crate) use circuit::{Circuit, HoleCall, Step};
 pub use data::{Dataset, Sampling, TrainingSize};
+pub(crate) use data::{Example, batches, front};
 pub(crate) use halving::rank_sketches;
 pub use halving::{RankProgress, RankSettings};
 pub use model::{HoleModel, Skip};

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::{Result, refuse};
 use crate::learn::RankProgress;
 
 /// How far a run has come.
@@ -40,6 +41,14 @@ impl<'a> Monitor<'a> {
     pub fn new(seconds: Option<f64>, watch: &'a (dyn Fn(Status) + Sync)) -> Self {
         let deadline = seconds.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
         Self { deadline, watch, stop: Arc::default() }
+    }
+
+    /// Refuses a time limit that `new` cannot take.
+    pub fn check_seconds(seconds: Option<f64>) -> Result<()> {
+        if seconds.is_some_and(|seconds| !(seconds > 0.0 && seconds < 1e9)) {
+            refuse!("time must be a positive number of seconds");
+        }
+        Ok(())
     }
 
     /// A monitor for a stage that may take this part of the time that is left.

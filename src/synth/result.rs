@@ -131,9 +131,7 @@ impl Synthesis {
     /// Writes `result.json`, `best.heur`, `best.rs`, `front-1.heur` onwards and the
     /// [`report`](Self::report) into `folder`. `family` is the run's puzzle.
     pub fn save(&self, family: &PuzzleFamily, folder: &Path) -> Result<()> {
-        let json = serde_json::to_string_pretty(self)
-            .map_err(|cause| Error::Invalid(cause.to_string()))?;
-        files::write(&folder.join("result.json"), json + "\n")?;
+        files::write_json(&folder.join("result.json"), self)?;
         files::write(&folder.join("best.heur"), format!("{}\n", self.best()))?;
         self.save_front(folder)?;
         let notes = self.heuristics[0].guarantees.iter().map(Guarantee::to_string).collect();

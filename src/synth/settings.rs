@@ -194,9 +194,7 @@ impl Settings {
                 refuse!("{name} must be at least 1");
             }
         }
-        if self.time.is_some_and(|seconds| !(seconds > 0.0 && seconds < 1e9)) {
-            refuse!("time must be a positive number of seconds");
-        }
+        super::Monitor::check_seconds(self.time)?;
         if self.max_factor.is_some_and(|factor| !(1.0..=1e6).contains(&factor)) {
             refuse!("max_factor must be between 1, which means admissible, and 1,000,000");
         }

@@ -5,6 +5,7 @@ mod beam;
 mod builder;
 mod emit;
 mod explain;
+mod fit;
 mod grammars;
 mod instances;
 mod jit;

@@ -5,6 +5,7 @@ mod compile;
 mod emit;
 mod eval;
 mod explain;
+mod fit;
 mod grammar;
 mod layers;
 mod npi;
@@ -34,6 +35,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Synth(synth::Synth),
+    Fit(fit::Fit),
     Eval(eval::Eval),
     Solve(solve::Solve),
     Compare(compare::Compare),
@@ -64,6 +66,7 @@ type Outcome = Result<(), Failure>;
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Synth(synth) => synth.run(out),
+        Command::Fit(fit) => fit.run(out),
         Command::Eval(eval) => eval.run(out),
         Command::Solve(solve) => solve.run(out),
         Command::Compare(compare) => compare.run(out),

@@ -11,6 +11,7 @@ use crate::search::Evaluator;
 
 /// So many sums at once hide the latency of a multiply-add, and fit the registers of AVX-512.
 const BLOCK: usize = 128;
+const LANES: usize = 16;
 
 /// A network for states of one size, whose tokens it must be able to encode.
 #[derive(Clone)]
@@ -82,9 +83,7 @@ impl Inference {
             second.copy_from_slice(&self.head[1].bias);
             add_product(second, first, &self.head[1].weights);
             let Layer { weights, bias } = &self.head[2];
-            let terms =
-                second.iter().zip(&weights[..]).map(|(unit, weight)| unit.max(0.0) * weight);
-            values.push((bias[0] + terms.sum::<f32>()).into());
+            values.push((bias[0] + rectified_dot(second, weights)).into());
         }
         values
     }
@@ -157,25 +156,48 @@ impl Evaluator for Inference {
 /// Adds to `sums` each input times its row of `weights`.
 #[inline(always)]
 fn add_product(sums: &mut [f32], inputs: &[f32], weights: &[f32]) {
+    /// Returns the first column that is left, which is less than `N` from the end.
     #[inline(always)]
-    fn add_columns(sums: &mut [f32], inputs: &[f32], weights: &[f32], width: usize) {
-        for (row, &input) in inputs.iter().enumerate() {
-            let row = &weights[row * width..][..sums.len()];
-            for (sum, &weight) in sums.iter_mut().zip(row) {
-                *sum = input.mul_add(weight, *sum);
+    fn add_blocks<const N: usize>(
+        sums: &mut [f32],
+        first: usize,
+        inputs: &[f32],
+        weights: &[f32],
+    ) -> usize {
+        let (width, mut column) = (sums.len(), first);
+        while let Some(block) = sums[column..].first_chunk_mut::<N>() {
+            let mut registers = *block;
+            for (row, input) in inputs.iter().enumerate() {
+                let row = &weights[row * width + column..][..N];
+                for at in 0..N {
+                    registers[at] = input.mul_add(row[at], registers[at]);
+                }
             }
+            *block = registers;
+            column += N;
+        }
+        column
+    }
+    let column = add_blocks::<BLOCK>(sums, 0, inputs, weights);
+    let column = add_blocks::<LANES>(sums, column, inputs, weights);
+    add_blocks::<1>(sums, column, inputs, weights);
+}
+
+/// The last layer's sum, as many partial sums so that none waits for another.
+#[inline(always)]
+fn rectified_dot(units: &[f32], weights: &[f32]) -> f32 {
+    let mut sums = [0.0_f32; LANES];
+    let (blocks, rest) = units.as_chunks::<LANES>();
+    for (number, block) in blocks.iter().enumerate() {
+        let weights = &weights[number * LANES..][..LANES];
+        for at in 0..LANES {
+            sums[at] = block[at].max(0.0).mul_add(weights[at], sums[at]);
         }
     }
-    let width = sums.len();
-    let (blocks, rest) = sums.as_chunks_mut::<BLOCK>();
-    for (number, block) in blocks.iter_mut().enumerate() {
-        let mut registers = *block;
-        add_columns(&mut registers, inputs, &weights[number * BLOCK..], width);
-        *block = registers;
+    for (at, unit) in rest.iter().enumerate() {
+        sums[at] = unit.max(0.0).mul_add(weights[blocks.len() * LANES + at], sums[at]);
     }
-    if !rest.is_empty() {
-        add_columns(rest, inputs, &weights[width - rest.len()..], width);
-    }
+    sums.iter().sum()
 }
 
 /// One step of an LSTM, from its gates in the order that training has them.

@@ -43,6 +43,7 @@ pub(crate) struct Schedule {
 
 impl Architecture {
     /// The number of inputs for each token.
+    #[inline]
     pub fn token_width(&self) -> usize {
         self.one_hot.map_or(1, |[least, greatest]| usize::from(greatest.abs_diff(least)) + 1)
     }

@@ -1,0 +1,124 @@
+//! Learning a program from labelled vectors, under any loss (the thesis's section 1.1).
+//!
+//! The first search ranks sketches, as it does for a puzzle. `search` then fills them in passes that
+//! try ever more bodies in ever fewer sketches, until a program is exact.
+
+mod csv;
+mod metric;
+mod result;
+mod screen;
+mod search;
+mod settings;
+
+pub use metric::Metric;
+pub use result::{Fit, FittedProgram};
+pub use settings::FitSettings;
+
+use itertools::Itertools;
+
+use crate::check::Environment;
+use crate::error::{Result, refuse};
+use crate::learn::{Dataset, RankSettings, Skip, rank_sketches};
+use crate::sketch::Sketch;
+use crate::synth::{FoundSketch, Loss, Monitor, Status, Stop};
+use metric::Rows;
+use search::{Family, Search};
+
+const REPORTED_SKETCHES: usize = 20;
+/// So many of the best sketches come before any that could not be trained.
+const TRUSTED_SKETCHES: usize = 3;
+
+/// Finds a program that maps each vector of `data` to its label, on rayon's threads.
+///
+/// ```no_run
+/// use neurosketch::{Dataset, FitSettings, fit};
+///
+/// let found = fit(&Dataset::read_csv("data.csv")?, &FitSettings::default())?;
+/// println!("{}", found.best.program);
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
+pub fn fit(data: &Dataset, settings: &FitSettings) -> Result<Fit> {
+    fit_watched(data, settings, None, &|_| {})
+}
+
+/// [`fit`] under a loss of your own, which need not be differentiable. The labels still rank the
+/// sketches, and `settings.metric` picks out some large bodies that are worth scoring.
+pub fn fit_with(data: &Dataset, settings: &FitSettings, loss: &dyn Loss) -> Result<Fit> {
+    fit_watched(data, settings, Some(loss), &|_| {})
+}
+
+/// [`fit`] or [`fit_with`], which tells `watch` how far it has come, from any thread.
+pub fn fit_watched(
+    data: &Dataset,
+    settings: &FitSettings,
+    loss: Option<&dyn Loss>,
+    watch: &(dyn Fn(Status) + Sync),
+) -> Result<Fit> {
+    settings.check(data)?;
+    let monitor = Monitor::new(settings.time, watch);
+    let environment = Environment::new(data.tokens);
+    let (families, sketches) = match &settings.sketch {
+        Some(own) => {
+            let sketch = Sketch::new(own.clone(), &settings.grammar, &environment)?;
+            let found = FoundSketch::new(&sketch, None);
+            (vec![Family { sketch, variants: Vec::new() }], vec![found])
+        }
+        None => first_search(data, &environment, settings, &monitor.share(0.4))?,
+    };
+    let rows = Rows::new(data, settings.metric, settings.seed);
+    let mut search = Search::new(data, &rows, &environment, settings, loss, &monitor);
+    search.run(&families)?;
+    let Some(best) = search.front.choice(settings.tolerance) else {
+        refuse!(
+            "the grammar has no program that can run on this data, up to the sizes in the settings"
+        );
+    };
+    let is_exact = search.is_done();
+    Ok(Fit {
+        format: result::FORMAT,
+        settings: settings.clone(),
+        stopped: if is_exact { Stop::Finished } else { monitor.stop() },
+        reached_target: is_exact,
+        sketches,
+        candidates: search.candidates,
+        best,
+        programs: search.front.programs,
+    })
+}
+
+/// The sketches in the order that they are worth filling, and the head of their ranking.
+fn first_search(
+    data: &Dataset,
+    environment: &Environment,
+    settings: &FitSettings,
+    monitor: &Monitor,
+) -> Result<(Vec<Family>, Vec<FoundSketch>)> {
+    monitor.report("listing sketches", 0, 0);
+    let (states, size) = (data.typical_states(), settings.largest_sketch()?);
+    let sketches = settings.enumerator.sketches(&settings.grammar, environment, &states, size)?;
+    let (model, seed, deadline) = (settings.hole_model, settings.seed, monitor.deadline());
+    let ranking = RankSettings { model, seed, deadline, ..RankSettings::default() };
+    let ranking =
+        rank_sketches(&sketches, data, &ranking, |progress| monitor.report_ranking(progress))?;
+    if ranking.out_of_time {
+        monitor.stop_for(Stop::Time);
+    }
+
+    let same_as = |&(index, reason): &(usize, Skip)| match reason {
+        Skip::SameAs(first) => Some((first, sketches[index].clone())),
+        _ => None,
+    };
+    let mut variants = ranking.skipped.iter().filter_map(same_as).into_group_map();
+    // A sketch that could not be trained may still be the right one, so those take every other place.
+    let is_untrained = |(_, reason): &&(usize, Skip)| !matches!(reason, Skip::SameAs(_));
+    let untrained = ranking.skipped.iter().filter(is_untrained).map(|&(index, _)| index);
+    let ranked = ranking.ranked.iter().map(|one| one.index);
+    let rest = untrained.interleave(ranked.clone().skip(TRUSTED_SKETCHES));
+    let families = ranked.take(TRUSTED_SKETCHES).chain(rest).map(|index| Family {
+        sketch: sketches[index].clone(),
+        variants: variants.remove(&index).unwrap_or_default(),
+    });
+    let reported = ranking.ranked.iter().take(REPORTED_SKETCHES);
+    let reported = reported.map(|one| FoundSketch::new(&sketches[one.index], Some(one)));
+    Ok((families.collect(), reported.collect()))
+}
