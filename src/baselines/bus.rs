@@ -14,9 +14,10 @@ use crate::synth::{COMPILING_COST, Candidate, Leaders, Monitor, Settings, Sketch
 
 /// The cut-off is tightened after this many programs.
 const ROUND: usize = 64;
+/// What it costs to run a program on the typical states, in the units of `Settings::candidates`.
+const INTERPRETING_COST: u64 = 10;
 
-/// Every program is compiled, and so takes as much of `settings.candidates` as a sketch's candidate
-/// that must be.
+/// Most of the work is in finding that a program is not new. That counts against the budget too.
 pub(super) fn search<Base: Enumerator>(
     family: &PuzzleFamily,
     settings: &Settings,
@@ -27,7 +28,17 @@ pub(super) fn search<Base: Enumerator>(
     let (grammar, states) = (&settings.grammar, loss.typical_states());
     let environment = family.environment(Scalar::Int);
     let mut programs = Base::new(grammar, &environment, grammar.start, &Probes::states(states))?;
-    let (budget, mut scored) = (settings.candidates.div_ceil(COMPILING_COST), 0);
+    let (budget, mut scored) = (settings.candidates, 0);
+    // Nothing stops before there is a program to return.
+    let must_stop = |programs: &mut Base, scored: u64, label: &str| {
+        let work = scored * COMPILING_COST + programs.interpreted() * INTERPRETING_COST;
+        monitor.report(label, work.min(budget), budget);
+        if scored > 0 {
+            let left = budget.saturating_sub(scored * COMPILING_COST);
+            programs.limit(monitor.deadline(), left.div_ceil(INTERPRETING_COST));
+        }
+        scored > 0 && (work >= budget || monitor.is_late())
+    };
     let mut classes = Seen::new();
     while let Some(stage) = programs.next_size(settings.program_size()) {
         let label = format!("scoring programs of size {}", stage.size);
@@ -40,7 +51,6 @@ pub(super) fn search<Base: Enumerator>(
             let new =
                 classes.extend(&keys).into_iter().map(|at| handles[at as usize]).collect_vec();
             for round in new.chunks(ROUND) {
-                let round = &round[..round.len().min((budget - scored) as usize)];
                 let cutoff = leaders.cutoff();
                 let score = |&handle: &Handle| {
                     let program = Program::from_tree(&programs.expression(handle).into()).ok()?;
@@ -50,16 +60,17 @@ pub(super) fn search<Base: Enumerator>(
                 let found: Vec<Candidate> = round.par_iter().filter_map(score).collect();
                 found.into_iter().for_each(|candidate| leaders.offer(candidate, None));
                 scored += round.len() as u64;
-                monitor.report(&label, scored, budget);
-                if scored == budget || monitor.is_late() {
+                if must_stop(&mut programs, scored, &label) {
                     return Ok(scored);
                 }
             }
-            if scored > 0 && monitor.is_late() {
+            if must_stop(&mut programs, scored, &label) {
                 return Ok(scored);
             }
         }
     }
+    // The enumerator may have stopped at the deadline, which this records.
+    monitor.is_late();
     Ok(scored)
 }
 

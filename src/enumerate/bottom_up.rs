@@ -1,5 +1,7 @@
 //! Bottom-up search with observational equivalence (the thesis's Algorithm 2).
 
+use std::time::Instant;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -26,6 +28,9 @@ pub(crate) struct BottomUp {
     next: Vec<u64>,
     /// The size in hand. Classes other than the start's grow only as far as it needs them.
     size: usize,
+    interpreted: u64,
+    most_interpreted: u64,
+    deadline: Option<Instant>,
 }
 
 impl BottomUp {
@@ -106,12 +111,16 @@ impl BottomUp {
 
     /// Tries some more combinations of the last level of `class`, and returns the new programs.
     fn try_batch(&mut self, class: usize) -> Option<Vec<Handle>> {
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if is_late || self.interpreted >= self.most_interpreted {
+            return None;
+        }
         let (bank, first) = (&self.bank, self.next[class]);
         let size = bank.levels[class].len() - 1;
         let blocks = &bank.levels[class][size].blocks;
         let block = blocks.get(blocks.partition_point(|block| block.end() <= first))?;
-        let most =
-            if bank.semantics.kernels[block.rule].is_some() { BATCH } else { INTERPRETED_BATCH };
+        let has_kernel = bank.semantics.kernels[block.rule].is_some();
+        let most = if has_kernel { BATCH } else { INTERPRETED_BATCH };
         let mut hashes = vec![None; most.min(block.end() - first) as usize];
 
         let run = (most / 128) as usize;
@@ -126,6 +135,7 @@ impl BottomUp {
             }
         });
 
+        self.interpreted += if has_kernel { 0 } else { hashes.len() as u64 };
         self.next[class] += hashes.len() as u64;
         let new = self.seen[class].extend(&hashes);
         let ordinals = new.iter().map(|&offset| first + u64::from(offset));
@@ -143,7 +153,15 @@ impl Enumerator for BottomUp {
     ) -> Result<Self> {
         let bank = Bank::new(Semantics::new(grammar, environment, start, probes)?);
         let seen = bank.levels.iter().map(|_| Seen::new()).collect();
-        Ok(Self { next: vec![0; bank.levels.len()], bank, seen, size: 0 })
+        Ok(Self {
+            next: vec![0; bank.levels.len()],
+            bank,
+            seen,
+            size: 0,
+            interpreted: 0,
+            most_interpreted: u64::MAX,
+            deadline: None,
+        })
     }
 
     fn next_size(&mut self, max_size: usize) -> Option<Stage> {
@@ -165,6 +183,14 @@ impl Enumerator for BottomUp {
 
     fn next_batch(&mut self) -> Option<Vec<Handle>> {
         self.rules().roots.clone().into_iter().find_map(|root| self.try_batch(root))
+    }
+
+    fn interpreted(&self) -> u64 {
+        self.interpreted
+    }
+
+    fn limit(&mut self, deadline: Option<Instant>, most: u64) {
+        (self.deadline, self.most_interpreted) = (deadline, most);
     }
 
     fn programs(&self, size: usize) -> Vec<Handle> {

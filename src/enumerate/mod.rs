@@ -32,6 +32,8 @@ pub(crate) use seen::{Seen, key};
 pub(crate) use sketches::{sketches, sketches_by};
 pub(crate) use top_down::TopDown;
 
+use std::time::Instant;
+
 use crate::check::Environment;
 use crate::error::Result;
 use crate::grammar::{Grammar, Symbol};
@@ -76,6 +78,13 @@ pub(crate) trait Enumerator: Sized + Sync {
     /// Some more of the new programs of this size, in order, until there are no more. A batch is a
     /// bounded amount of work, and may be empty.
     fn next_batch(&mut self) -> Option<Vec<Handle>>;
+
+    /// How many programs and subprograms it has tried without a kernel, which is the slow way.
+    fn interpreted(&self) -> u64;
+
+    /// Ends the enumeration at `deadline`, or once it has interpreted `most`. Between two batches of
+    /// whole programs there may be any number of subprograms to build, so a caller cannot see to that.
+    fn limit(&mut self, _deadline: Option<Instant>, _most: u64) {}
 
     /// The programs of `size` that batches have held so far.
     fn programs(&self, size: usize) -> Vec<Handle>;

@@ -27,6 +27,7 @@ pub(crate) struct TopDown {
     pending: Vec<Partial>,
     /// Whether the bound has held anything back, so that larger programs exist.
     was_bounded: bool,
+    interpreted: u64,
 }
 
 impl TopDown {
@@ -76,7 +77,7 @@ impl Enumerator for TopDown {
     ) -> Result<Self> {
         let semantics = Semantics::new(grammar, environment, start, probes)?;
         let (found, pending) = (vec![Vec::new()], Vec::new());
-        Ok(Self { semantics, seen: Seen::new(), found, pending, was_bounded: true })
+        Ok(Self { semantics, seen: Seen::new(), found, pending, was_bounded: true, interpreted: 0 })
     }
 
     /// It runs out only on a grammar with no recursion.
@@ -104,6 +105,9 @@ impl Enumerator for TopDown {
                 complete.push(partial);
             }
         }
+        let lacks_kernel = |&rule: &usize| self.semantics.kernels[rule].is_none();
+        let slow = complete.iter().filter(|program| program.choices.iter().any(lacks_kernel));
+        self.interpreted += slow.count() as u64;
         let hashes = complete.par_iter().map_init(Scratch::default, |scratch, program| {
             self.compute(program, scratch);
             self.semantics.hash(program.root, scratch)
@@ -113,6 +117,10 @@ impl Enumerator for TopDown {
         let new = self.seen.extend(&hashes).into_iter();
         self.found[size].extend(new.map(|at| complete[at as usize].clone()));
         Some(self.handles(size, first))
+    }
+
+    fn interpreted(&self) -> u64 {
+        self.interpreted
     }
 
     fn programs(&self, size: usize) -> Vec<Handle> {

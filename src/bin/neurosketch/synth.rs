@@ -201,7 +201,9 @@ impl Synth {
         set(&mut settings.baseline.encoding, tuning.encoding);
         set(&mut settings.baseline.epochs, tuning.epochs);
         set(&mut settings.baseline.relaxations, tuning.relaxations);
-        set(&mut settings.candidates, tuning.candidates);
+        // NeuroSketcher runs out of bodies long before its budget. BUS never runs out of programs.
+        let is_endless = settings.method == Method::Bus && self.time.is_none();
+        set(&mut settings.candidates, tuning.candidates.or(is_endless.then_some(10_000_000)));
         set(&mut settings.sampling, tuning.sampling);
         set(&mut settings.sketch_size, tuning.sketch_size);
         set(&mut settings.tolerance, tuning.tolerance);
