@@ -31,16 +31,20 @@ impl Grammar {
     pub(super) fn hole(&self, symbol: Symbol, scope: &Scope) -> Expr {
         let mut arguments = scope.variables.iter().map(|(name, _)| Expr::name(name)).collect_vec();
         if scope.has_state && (arguments.is_empty() || self[symbol].sort == Sort::Vec) {
-            let state = Expr::name("state");
-            let reads_state = self.parts(self.reach(&[symbol], |_| true)).contains(&state);
-            arguments.extend(reads_state.then_some(state));
+            arguments.extend(self.state_if_read(symbol));
         }
         self[symbol].hole(arguments)
     }
 
-    /// Its arguments depend on the scope, so the rules fill them in.
+    fn state_if_read(&self, symbol: Symbol) -> Option<Expr> {
+        let state = Expr::name("state");
+        self.parts(self.reach(&[symbol], |_| true)).contains(&state).then_some(state)
+    }
+
+    /// Its arguments depend on the scope, so the rules fill them in. They see only the abstraction,
+    /// where nothing else is left to say that the nonterminal can read `state`.
     fn marked_hole(&self, symbol: Symbol) -> Alternative {
-        let template = self[symbol].hole(Vec::new());
+        let template = self[symbol].hole(Vec::from_iter(self.state_if_read(symbol)));
         Alternative { template, children: Vec::new(), cost: 1, spelling: r#""?""#.into() }
     }
 
