@@ -1,7 +1,7 @@
 //! Learning a program from labelled vectors, under any loss (the thesis's section 1.1).
 //!
-//! The first search ranks sketches, as it does for a puzzle. `search` then fills them in passes that
-//! try ever more bodies in ever fewer sketches, until a program is exact.
+//! The first search ranks sketches, as it does for a puzzle. `search` then fills them in passes,
+//! until a program is exact.
 
 mod csv;
 mod metric;
@@ -25,7 +25,7 @@ use metric::Rows;
 use search::{Family, Search};
 
 const REPORTED_SKETCHES: usize = 20;
-/// So many of the best sketches come before any that could not be trained.
+/// So many of the best sketches come before all others.
 const TRUSTED_SKETCHES: usize = 3;
 
 /// Finds a program that maps each vector of `data` to its label, on rayon's threads.
@@ -109,12 +109,15 @@ fn first_search(
         _ => None,
     };
     let mut variants = ranking.skipped.iter().filter_map(same_as).into_group_map();
-    // A sketch that could not be trained may still be the right one, so those take every other place.
+    // The right sketch may be one that could not be trained, or whose hole was too hard to learn. So
+    // after the best few, the smallest sketches take every other place.
     let is_untrained = |(_, reason): &&(usize, Skip)| !matches!(reason, Skip::SameAs(_));
     let untrained = ranking.skipped.iter().filter(is_untrained).map(|&(index, _)| index);
     let ranked = ranking.ranked.iter().map(|one| one.index);
-    let rest = untrained.interleave(ranked.clone().skip(TRUSTED_SKETCHES));
-    let families = ranked.take(TRUSTED_SKETCHES).chain(rest).map(|index| Family {
+    let by_size =
+        ranked.clone().chain(untrained).sorted_by_key(|&index| (sketches[index].size, index));
+    let order = ranked.clone().take(TRUSTED_SKETCHES).chain(by_size.interleave(ranked));
+    let families = order.unique().map(|index| Family {
         sketch: sketches[index].clone(),
         variants: variants.remove(&index).unwrap_or_default(),
     });

@@ -70,7 +70,8 @@ impl Front {
 
     /// Returns whether the newcomer has the least loss of all.
     pub fn offer(&mut self, new: FittedProgram) -> bool {
-        if new.loss.is_nan() || new.loss >= self.cutoff(new.size) {
+        // A sum taken in another order may be better in its last bits.
+        if new.loss.is_nan() || new.loss + 1e-12 * new.loss.abs() >= self.cutoff(new.size) {
             return false;
         }
         self.programs.retain(|old| old.size < new.size || old.loss < new.loss);

@@ -4,6 +4,8 @@
 //! body's outputs there give the sketch's values on those rows, with no program being built. The few
 //! bodies that do best at this glance are worth scoring.
 
+use std::cmp::Ordering;
+
 use itertools::Itertools;
 
 use super::metric::Rows;
@@ -20,9 +22,10 @@ use crate::synth::Monitor;
 /// A glance has about this many points, and at least this many rows.
 const POINTS: usize = 112;
 const MIN_ROWS: usize = 6;
-/// Of the bodies of one size, this many are kept, and one in so many more.
+/// Of the bodies of one size, this many are kept, and one in so many more, up to the most.
 const KEPT: usize = 16;
 const ONE_IN: usize = 1000;
+const MOST_KEPT: usize = 10_000;
 /// A body has the labels' shape if, up to a constant and a sign, it leaves only this share of their
 /// variation. So many such bodies of one size are kept.
 const SHAPE_RESIDUE: f64 = 0.05;
@@ -111,7 +114,7 @@ impl<'a> Screen<'a> {
         let variation = self.variation(|row| self.labels[row]);
         let mut is_over = false;
         while !is_over && let Some(stage) = bodies.next_size(max_size) {
-            let mut all = Glances::default();
+            let (mut all, mut tried) = (Glances::default(), 0);
             while !is_over && let Some(batch) = bodies.next_batch() {
                 let glance = |own: &mut Glances, handle, outputs: Outputs| {
                     self.glance(own, handle, outputs, SHAPE_RESIDUE * variation)
@@ -120,16 +123,17 @@ impl<'a> Screen<'a> {
                     all.closest.extend(run.closest);
                     all.shapely.extend(run.shapely);
                 }
+                tried += batch.len();
+                keep_best(&mut all.closest, MOST_KEPT);
+                keep_best(&mut all.shapely, SHAPES_KEPT);
                 left = left.saturating_sub(batch.len().max(LEAST_BATCH));
                 is_over = stage.size > 1 && (left == 0 || monitor.is_late());
             }
-            let best = |glances: Vec<(f64, Handle)>, count: usize| {
-                let order =
-                    |a: &(f64, Handle), b: &(f64, Handle)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-                let best = glances.into_iter().k_smallest_relaxed_by(count, order);
-                best.map(|(_, handle)| bodies.expression(handle)).collect()
+            let best = |mut glances: Vec<(f64, Handle)>, count: usize| {
+                keep_best(&mut glances, count);
+                glances.sort_unstable_by(by_loss);
+                glances.into_iter().map(|(_, handle)| bodies.expression(handle)).collect()
             };
-            let tried = all.closest.len();
             let (closest, shapely) =
                 (best(all.closest, KEPT + tried / ONE_IN), best(all.shapely, SHAPES_KEPT));
             is_over |= !take(Shortlist { size: stage.size, tried, closest, shapely });
@@ -174,5 +178,16 @@ impl<'a> Screen<'a> {
         let lengths = &self.circuit.lengths;
         let twins = (1..lengths.len()).filter(|&row| lengths[row] == lengths[row - 1]);
         twins.map(|row| (number(row) - number(row - 1)).powi(2)).sum()
+    }
+}
+
+fn by_loss(a: &(f64, Handle), b: &(f64, Handle)) -> Ordering {
+    a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
+}
+
+fn keep_best(glances: &mut Vec<(f64, Handle)>, count: usize) {
+    if glances.len() > count {
+        glances.select_nth_unstable_by(count, by_loss);
+        glances.truncate(count);
     }
 }

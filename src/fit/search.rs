@@ -1,4 +1,4 @@
-//! The second search on data: passes that try ever more bodies in ever fewer sketches.
+//! The second search on data: passes that try many bodies in a few sketches, or a few in many.
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -18,7 +18,8 @@ use crate::syntax::Expr;
 use crate::synth::{Candidate, Job, Leaders, Loss, Monitor, SketchLoss};
 
 /// Each pass's number of sketches, and the part of the budget that each of them gets.
-const PASSES: [(usize, u64); 3] = [(60, 100), (12, 12), (4, 1)];
+/// The last two are for data on which the ranking is of little use.
+const PASSES: [(usize, u64); 5] = [(40, 300), (4, 20), (1, 1), (50, 50), (4, 5)];
 /// A program that misses few rows may hide the right one, which agreed with it at a glance. Its
 /// sketch is filled again up to this often, with so many of those rows in the glance.
 const REPAIRS: usize = 2;
@@ -85,12 +86,16 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(&mut self, families: &[Family]) -> Result<()> {
+        let mut least_parts = vec![u64::MAX; families.len()];
         for (count, part) in PASSES {
             // The ranking can be wrong where holes are hard to learn, so the best program's sketch
             // goes on wherever it stood.
             let order = (0..families.len().min(1)).chain(self.leading).chain(1..families.len());
             for family in order.unique().take(count) {
-                self.fill(families, family, self.settings.candidates.div_ceil(part))?;
+                if part < least_parts[family] {
+                    least_parts[family] = part;
+                    self.fill(families, family, self.settings.candidates.div_ceil(part))?;
+                }
             }
         }
         for _ in 0..REPAIRS {

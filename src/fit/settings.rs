@@ -37,7 +37,7 @@ pub struct FitSettings {
     pub sketch_size: Option<usize>,
     /// The largest body for a hole.
     pub body_size: usize,
-    /// The most bodies for one sketch, in the last pass. One that must be interpreted counts as 200.
+    /// The most bodies for one sketch. One that must be interpreted counts as 200.
     pub candidates: u64,
     /// Sets the held-out rows, the rows that bodies are first tried on, and the first weights.
     pub seed: u64,
@@ -57,7 +57,7 @@ impl Default for FitSettings {
             enumerator: BaseSynthesizer::default(),
             sketch_size: None,
             body_size: 9,
-            candidates: 10_000_000,
+            candidates: 20_000_000,
             seed: 0,
             time: Some(55.0),
         }

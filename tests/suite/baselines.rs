@@ -129,13 +129,12 @@ fn bus_and_both_base_synthesizers_reach_the_same_loss() {
 #[test]
 fn bus_keeps_to_its_budget() {
     // With no budget, this grammar and these sizes would take years.
-    let [less, more] = [1_000, 30_000].map(|candidates| {
+    let [less, more] = [1_000, 10_000].map(|candidates| {
         let mut settings = small(Method::Bus);
-        settings.grammar = Settings::thesis().grammar;
-        (settings.candidates, settings.body_size, settings.survivors) = (candidates, 20, 2);
+        (settings.candidates, settings.body_size, settings.survivors) = (candidates, 60, 2);
         synthesize(&pancake(), &settings).unwrap().candidates
     });
-    assert!(0 < less && less < more && more <= 30_000 / 200 + 64, "{less} {more}");
+    assert!(0 < less && less < more && more <= 10_000 / 200 + 64, "{less} {more}");
 }
 
 #[test]

@@ -90,17 +90,13 @@ fn sketches_with_several_holes_are_filled() {
 #[test]
 fn recurrent_holes_are_trained_and_filled() {
     let text = "sum(map(if var1 > 0 then var1 else var1 + var1, state))";
-    for (sketch, size) in [("?(state)", 11), ("sum(?(state))", 10)] {
+    for (sketch, marked) in [("?(state)", "pub I:"), ("sum(?(state))", "V:")] {
+        let grammar = r#"pub I: Real = { "sum(" V ")" };
+            V: Vec = { "map(" F ", state)" };
+            F: Real = { "var1", F "+" F, "if var1 > 0 then" F "else" F };"#;
         let mut settings = small();
-        settings.grammar = Grammar::parse(&format!(
-            r#"{} I: Real = {{ "sum(" V ")" }};
-            {} V: Vec = {{ "map(" F ", state)" }};
-            F: Real = {{ "var1", "double" <x:F> => x + x, "if var1 > 0 then" F "else" F }};"#,
-            if size == 11 { "#[neural] pub" } else { "pub" },
-            if size == 11 { "" } else { "#[neural]" },
-        ))
-        .unwrap();
-        (settings.hole_model, settings.body_size) = (HoleModel::Networks, size);
+        settings.grammar = grammar.replace(marked, &format!("#[neural] {marked}")).parse().unwrap();
+        (settings.hole_model, settings.body_size) = (HoleModel::Networks, 11);
         let data = labelled(text, Elements::Integers, &[3, 4], 200);
         let found = fit(&data, &settings).unwrap();
         assert_eq!(found.sketches[0].program.to_string(), sketch);

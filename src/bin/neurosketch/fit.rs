@@ -54,7 +54,7 @@ pub struct Fit {
     /// The largest body for a hole. [default: 9]
     #[arg(long, value_name = "SIZE", help_heading = "Tuning")]
     body_size: Option<usize>,
-    /// The most bodies for one sketch. [default: 10000000]
+    /// The most bodies for one sketch. [default: 20000000]
     #[arg(long, value_name = "N", help_heading = "Tuning")]
     candidates: Option<u64>,
 }
