@@ -9,7 +9,7 @@ use neurosketch::{
 };
 
 use crate::Outcome;
-use crate::options::Threads;
+use crate::options::{Threads, make_folder};
 use crate::progress::StageBar;
 use crate::table::table;
 
@@ -20,7 +20,7 @@ pub struct Fit {
     #[arg(value_name = "DATA.csv")]
     data: PathBuf,
     /// The folder for best.heur and result.json.
-    #[arg(long, value_name = "DIR", default_value = "neurosketch-out")]
+    #[arg(long, value_name = "DIR", default_value = "neurosketch-fit")]
     out: PathBuf,
     /// What to minimise.
     #[arg(long, value_name = "NAME", default_value = "mse")]
@@ -63,9 +63,7 @@ impl Fit {
     pub fn run(self, out: &mut dyn Write) -> Outcome {
         let (data, settings) = (Dataset::read_csv(&self.data)?, self.settings()?);
         let pool = self.threads.pool()?;
-        // A folder that cannot be made should not cost a whole run.
-        std::fs::create_dir_all(&self.out)
-            .map_err(|cause| neurosketch::Error::File { path: self.out.clone(), cause })?;
+        make_folder(&self.out)?;
         let bar = StageBar::default();
         let found = pool.install(|| {
             neurosketch::fit_watched(&data, &settings, None, &|status| bar.show(status))
