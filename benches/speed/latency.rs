@@ -25,7 +25,7 @@ pub fn run() {
         [("pancake", "gap"), ("pancake", "ordered-gap"), ("topspin", "ordered-gap")]
     {
         let taken = milliseconds(|| {
-            drop(Solver::new(&puzzle(name, 90), &Program::load(heuristic).unwrap()).unwrap())
+            drop(Solver::new(&puzzle(name, 90), Program::load(heuristic).unwrap()).unwrap())
         });
         println!("{heuristic} on {name} 90, from text to a search kernel: {taken:.1} ms");
     }

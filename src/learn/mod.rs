@@ -19,14 +19,14 @@ mod unroll;
 
 #[cfg(feature = "torch")]
 pub(crate) use {
-    data::mean_and_variance,
+    data::{front, mean_and_variance},
     linear::{DistinctInputs, LinearForm},
     model::{Holes, Job},
 };
 
 pub(crate) use circuit::{Circuit, HoleCall, Step};
 pub use data::{Dataset, Sampling, TrainingSize};
-pub(crate) use data::{Example, batches, front};
+pub(crate) use data::{Example, batches};
 pub(crate) use halving::rank_sketches;
 pub use halving::{RankProgress, RankSettings};
 pub use model::{HoleModel, Skip};

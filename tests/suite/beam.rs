@@ -89,7 +89,7 @@ fn custom(text: &str, size: usize) -> Puzzle {
 }
 
 fn solve(puzzle: &Puzzle, text: &str, beam: Beam, start: &[i16]) -> Outcome {
-    let solver = Solver::new(puzzle, &Program::load(text).unwrap()).unwrap();
+    let solver = Solver::new(puzzle, Program::load(text).unwrap()).unwrap();
     solver.with_beam(beam).unwrap().solve(start, None).unwrap()
 }
 

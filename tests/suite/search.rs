@@ -31,7 +31,7 @@ fn the_reference_totals_come_out_exactly() {
         };
         let starts: Vec<_> = fs::read_to_string(case(file)).unwrap().lines().map(tokens).collect();
         let puzzle = puzzle(name, starts[0].len());
-        let solver = Solver::new(&puzzle, &Program::parse(text).unwrap()).unwrap();
+        let solver = Solver::new(&puzzle, Program::parse(text).unwrap()).unwrap();
         let outcomes = solver.solve_all(&starts, limit.parse().ok()).unwrap();
         let total = |of: fn(&Outcome) -> u64| outcomes.iter().map(of).sum::<u64>().to_string();
         assert_eq!(total(|outcome| outcome.solution.is_ok().into()), solved, "{row}");
@@ -99,7 +99,7 @@ fn fast_paths_agree_where_vectors_and_tables_change_size() {
 fn the_largest_stack_is_sorted() {
     let (puzzle, mut state) = (puzzle("pancake", 4096), Random::new(4).permutation(4096));
     let twice_gap = "2 * count(abs(var1 - var2) > 1, state, shift(state, -1, len + 1))";
-    let outcome = Solver::new(&puzzle, &Program::parse(twice_gap).unwrap())
+    let outcome = Solver::new(&puzzle, Program::parse(twice_gap).unwrap())
         .unwrap()
         .solve(&state, None)
         .unwrap();
@@ -110,7 +110,7 @@ fn the_largest_stack_is_sorted() {
 #[test]
 fn a_goal_needs_no_expansion_and_a_limit_is_met_exactly() {
     let puzzle = puzzle("pancake", 4);
-    let solver = Solver::new(&puzzle, &Program::parse("-3").unwrap()).unwrap();
+    let solver = Solver::new(&puzzle, Program::parse("-3").unwrap()).unwrap();
     assert_eq!(solver.solve(&[1, 2, 3, 4], Some(0)).unwrap().solution.unwrap().cost, 0);
     let cut_short = solver.solve(&[2, 4, 1, 3], Some(7)).unwrap();
     assert_eq!((cut_short.solution, cut_short.expanded), (Err(Unsolved::Limit), 7));
