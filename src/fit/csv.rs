@@ -110,6 +110,14 @@ fn remove_header(rows: &mut Vec<Row>) -> Result<()> {
     if let Some(name) = names[..named].iter().find(|name| matches!(&***name, "label" | "target")) {
         refuse!("line {}: the label must come last, but `{name}` does not", header.line);
     }
+    let lacks_label = |row: &Row| row.cells.get(named).is_some_and(String::is_empty);
+    if !rows.is_empty() && rows.iter().all(lacks_label) {
+        refuse!(
+            "line {}: the last column, `{}`, holds no labels",
+            header.line,
+            header.cells[named]
+        );
+    }
     let has_ids = names[0].is_empty() || names[0] == "unnamed: 0" || is_id_name(&names[0]);
     if has_ids && names.len() > 2 {
         rows.iter_mut().for_each(|row| drop(row.cells.remove(0)));
@@ -151,25 +159,29 @@ fn remove_padding(rows: &mut [Row]) -> Result<()> {
     Ok(())
 }
 
-/// A comma is a decimal mark, unless the file suggests that it may group thousands.
+/// A comma or a point marks decimals, unless the file suggests that it may group thousands.
 fn check_decimal_marks(rows: &[Row], delimiter: char) -> Result<()> {
     let cells = || rows.iter().flat_map(|row| row.cells.iter().map(move |cell| (row.line, cell)));
     let with =
         |mark: char| cells().filter(move |(_, cell)| cell.contains(mark) && number(cell).is_some());
-    let Some((line, cell)) = with(',').next() else { return Ok(()) };
-    let groups = |cell: &str| {
-        cell.rsplit(',').next().is_some_and(|last| last.len() == 3)
-            && !cell.trim_start_matches('-').starts_with('0')
-    };
-    if let Some((other_line, other)) = with('.').next() {
+    if let Some(((line, cell), (other_line, other))) = with(',').next().zip(with('.').next()) {
         refuse!(
             "line {line} has `{cell}` and line {other_line} has `{other}`. \
              Use one decimal mark, and none for thousands"
         );
     }
-    if delimiter != ';' && with(',').all(|(_, cell)| groups(cell)) {
+    // Spreadsheets that write semicolons group thousands with points.
+    let (mark, usual) = if delimiter == ';' { ('.', ',') } else { (',', '.') };
+    let could_group = |cell: &str| {
+        let (whole, rest) = cell.trim_start_matches('-').split_once(mark).unwrap_or_default();
+        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
+    };
+    if let Some((line, cell)) = with(mark).next()
+        && with(mark).all(|(_, cell)| could_group(cell))
+    {
         refuse!(
-            "line {line}: the comma in `{cell}` could mark decimals or thousands. Write a point, or no mark"
+            "line {line}: the `{mark}` in `{cell}` could mark decimals or thousands. \
+             Write `{usual}` for decimals, and no mark for thousands"
         );
     }
     Ok(())

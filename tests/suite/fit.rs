@@ -203,6 +203,8 @@ fn faults_are_named_by_line() {
         ("label,a,b\n1,2,3", "line 1: the label must come last"),
         ("1;2,5;3\n1;2.5;3", "line 1 has `2,5` and line 2 has `2.5`"),
         ("1,2,\"1,234\"", "could mark decimals or thousands"),
+        ("1;1.200;3", "could mark decimals or thousands"),
+        ("a,b,y\n1,2,\n3,4,", "line 1: the last column, `y`, holds no labels"),
         ("1,9007199254740993,3", "past 2^53"),
         ("a,b\n", "no rows"),
         ("", "no rows"),
