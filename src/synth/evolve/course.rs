@@ -117,12 +117,18 @@ impl<'a> Course<'a> {
         }
     }
 
+    /// A beam solves small puzzles well however it breaks ties, so ranking there would only lose the
+    /// heuristics that break them best. It starts as high as `leader` can go.
+    pub fn skip_easy_levels(&mut self, leader: &Program, monitor: &Monitor) {
+        while self.beam.is_some() && self.climb(leader, monitor) {}
+    }
+
     /// Ends a round. Moves up a level, if this one has no more to teach and the next is within reach.
     pub fn climb(&mut self, leader: &Program, monitor: &Monitor) -> bool {
         self.stay += 1;
         let Step { level, usual, .. } = &self.steps[self.at];
         let is_small = (level.size as f64) < SMALL * self.steps[0].level.size as f64;
-        let is_mastered = self.stay >= STAY && (self.beam.is_some() || usual.expanded <= MASTERED);
+        let is_mastered = self.beam.is_some() || self.stay >= STAY && usual.expanded <= MASTERED;
         if self.at + 1 == self.steps.len() || !(is_small || is_mastered) {
             return false;
         }

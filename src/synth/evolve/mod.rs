@@ -181,6 +181,7 @@ impl Search<'_> {
         let share =
             |done| monitor.share(1.0 / (ROUNDS + SHORTENING_POWERS.len() + 1 - done) as f64);
         let mut past_leaders = Vec::new();
+        self.course.skip_easy_levels(population.leader(), monitor);
         self.generation(&mut population, None, power, monitor);
         for round in 0..ROUNDS {
             self.round(&mut population, power, &share(round), monitor, &mut past_leaders);
