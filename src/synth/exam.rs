@@ -17,11 +17,11 @@ const UNSOLVED_PENALTY: f64 = 3.0;
 /// Past a cap on length, the loss rises with this power of the excess.
 const CAP_POWER: f64 = 40.0;
 /// Planning what each move changes pays once evaluating every child takes this many operations.
-const PLANNING_PAYS: f64 = 4e6;
+const PLANNING_PAYS: f64 = 1.5e6;
 /// Straight-line code repays its compilation after about this many expansions.
 const UNROLLING_PAYS: f64 = 10_000.0;
 /// A kernel may take this much work for one expansion, and no more.
-pub(super) const MAX_EXPANSION_WORK: f64 = 20_000.0;
+pub(super) const MAX_EXPANSION_WORK: f64 = 30_000.0;
 
 /// What the default search minimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -104,7 +104,7 @@ impl Exam<'_> {
             return super::beam::marks(self, beam, program, cutoff);
         }
         let kernel = self.kernel(program)?;
-        let work = 15.0 + kernel.operations / 4.0;
+        let work = 15.0 + kernel.operations / 3.0;
         if work > MAX_EXPANSION_WORK && cutoff.is_finite() {
             return None;
         }

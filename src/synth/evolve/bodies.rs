@@ -22,13 +22,14 @@ pub(super) struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     pub fn edit(&mut self, body: &Expr) -> Option<Expr> {
-        let edits: [(u32, Edit<'a>); 8] = [
+        let edits: [(u32, Edit<'a>); 9] = [
             (12, Self::nudge_constant),
             (10, Self::regrow),
             (20, Self::wrap),
             (5, Self::swap_operator),
             (9, Self::hoist),
             (4, Self::recode_variables),
+            (2, Self::split_digits),
             (6, Self::pair_with_twin),
             (5, Self::borrow),
         ];
@@ -156,6 +157,17 @@ impl<'a> Editor<'a> {
     fn recode_variables(&mut self, body: &Expr) -> Option<Expr> {
         let operator = self.operator();
         let by = if self.random.random_bool(0.7) { self.parameter() } else { self.constant() };
+        self.recoded(body, operator, &by)
+    }
+
+    /// Reads the variables as numbers of two digits, and applies the body to each digit.
+    fn split_digits(&mut self, body: &Expr) -> Option<Expr> {
+        let base = if self.random.random_bool(0.7) { self.parameter() } else { self.constant() };
+        let digit = |operator| self.recoded(body, Kind::Infix(operator), &base);
+        Some(Expr::infix(Infix::Add, digit(Infix::Divide)?, digit(Infix::Remainder)?))
+    }
+
+    fn recoded(&self, body: &Expr, operator: Kind, by: &Expr) -> Option<Expr> {
         let recoded = |name: &Name| {
             (name.clone(), Expr::new(operator.clone(), vec![Expr::name(name), by.clone()]))
         };

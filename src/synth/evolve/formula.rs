@@ -92,11 +92,15 @@ impl Formula {
         Self { terms: self.terms.iter().map(term).collect() }
     }
 
-    /// The vectors of the first loop. Formulas that share them fill the same sketch.
+    /// What the first loop reads: tokens or places, and whether it compares them with each other.
     pub fn sketch(&self) -> String {
         let first = self.loops().into_iter().next();
         let vectors = first.as_ref().and_then(map_of).map(|map| &map.operands()[1..]);
-        vectors.unwrap_or_default().iter().join(", ")
+        match vectors.unwrap_or_default() {
+            [subject, partner, ..] if partner.reads("state") => format!("pairs of {subject}"),
+            [subject, ..] => subject.to_string(),
+            [] => String::new(),
+        }
     }
 
     /// The program, with a name for each loop if there is more than one term.

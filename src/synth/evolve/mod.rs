@@ -45,7 +45,7 @@ const SHORTENING_POWERS: [f64; 2] = [4.0, 10.0];
 /// Mutations tried in a generation, and the work of making one for each token.
 const TRIES: usize = 160;
 const TRY_WORK: f64 = 12_000.0;
-/// How many random formulas start a search that has no others.
+/// How many random formulas join a search that has few others.
 const INVENTED: usize = 300;
 
 /// The settings of the default search's last stage.
@@ -146,8 +146,8 @@ pub(super) fn search(
     let mut search = Search { course, vocabulary, random, work, candidates };
     let mut founders = refinement.from.clone();
     founders.extend(filled.iter().map(|candidate| candidate.program.clone()));
-    if founders.is_empty() && work > 0.0 {
-        founders = search.invent();
+    if refinement.from.is_empty() && founders.len() < settings.survivors && work > 0.0 {
+        founders.extend(search.invent());
     }
     if founders.is_empty() {
         return Ok(Refined::default());
@@ -198,6 +198,8 @@ impl Search<'_> {
             self.round(&mut population, power, &share(ROUNDS + done), monitor, &mut finalists);
             finalists.extend(population.members.iter().take(3).map(|one| one.program.clone()));
         }
+        // The last exam is set for the best heuristic, not for the one with the shortest solutions.
+        (0..3).for_each(|_| self.course.gauge(&finalists[0], monitor));
         self.polished(&finalists, monitor)
     }
 

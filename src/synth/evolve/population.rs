@@ -14,7 +14,7 @@ use crate::synth::loss::Loss;
 
 const PARENTS: usize = 12;
 /// At most this many parents fill one sketch, so that a slow starter is not lost.
-const PER_SKETCH: usize = 6;
+const PER_SKETCH: usize = 7;
 /// How many children may enter the last heat.
 const FINALISTS: usize = 8;
 /// How many of the best members are kept simple.
