@@ -6,6 +6,7 @@ mod builder;
 mod emit;
 mod explain;
 mod fit;
+mod evolve;
 mod grammars;
 mod instances;
 mod jit;
