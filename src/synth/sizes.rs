@@ -11,6 +11,8 @@ use crate::puzzle::{LayerLimits, LayersEnd, Puzzle, PuzzleFamily, Referee};
 const ENOUGH_STATES: usize = 100_000;
 /// Each level is about this many times the size of the one before.
 const GROWTH: f64 = 1.5;
+/// The second level is this many times the size of the first.
+const SECOND_LEVEL: f64 = 1.4;
 /// The levels below uniformly random states, for a puzzle that has no smaller size.
 const SCRAMBLES: [usize; 4] = [5, 8, 12, 18];
 
@@ -92,7 +94,9 @@ pub(super) fn levels(family: &PuzzleFamily, base: usize, largest: usize) -> Vec<
     let valid = family.sizes().skip_while(|&size| size < base).take_while(|&size| size <= largest);
     let valid = valid.collect_vec();
     let aims = std::iter::successors(Some(largest as f64), |aim| Some(aim / GROWTH));
-    let nearest = aims.take_while(|&aim| aim > base as f64).filter_map(|aim| {
+    let second = SECOND_LEVEL * base as f64;
+    let aims = aims.take_while(|&aim| aim > 1.2 * second).chain([second, largest as f64]);
+    let nearest = aims.filter_map(|aim| {
         let even = 2 * (aim / 2.0).round() as usize;
         valid.iter().copied().min_by_key(|size| size.abs_diff(even))
     });

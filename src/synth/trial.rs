@@ -59,6 +59,7 @@ pub(super) fn run(
     monitor.report(&format!("testing on size {size}"), 0, 0);
     let test = Expansions::new(family, rung, settings.seed, TEST_STREAM)?.with_beam(settings.beam);
     let scores = found.iter().map(|candidate| score(&test, &candidate.program, monitor)).collect();
+    front.iter_mut().for_each(|point| point.test = score(&test, &point.program, monitor));
     let mut known = Vec::new();
     for (name, program) in Program::shipped_for(family) {
         let multiple = best_multiple(&test, &program, monitor)
@@ -67,7 +68,6 @@ pub(super) fn run(
             known.push(KnownHeuristic { name, test: score(&test, &program, monitor), program });
         }
     }
-    front.iter_mut().for_each(|point| point.test = score(&test, &point.program, monitor));
     Ok(Trial { rung, scores, known })
 }
 

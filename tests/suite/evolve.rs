@@ -1,8 +1,6 @@
 //! The default search.
 
-use neurosketch::{
-    Program, PuzzleFamily, Settings, SketchChoice, Solver, Synthesis, synthesize,
-};
+use neurosketch::{Program, PuzzleFamily, Settings, SketchChoice, Solver, Synthesis, synthesize};
 
 use crate::support::{output, refusal};
 
@@ -68,7 +66,9 @@ fn results_stay_inside_a_given_sketch_and_the_front_is_saved() {
     let best = result.heuristics.iter().map(|found| &found.program);
     for program in best.chain(result.front.iter().map(|point| &point.program)) {
         let text = program.to_string();
-        assert!(text.starts_with("2 * sum(map(") && text.ends_with(", state, neighbor(state, 1)))"));
+        assert!(
+            text.starts_with("2 * sum(map(") && text.ends_with(", state, neighbor(state, 1)))")
+        );
     }
     let saved = |number: usize| folder.path().join(format!("front-{number}.heur"));
     assert_eq!(Program::load(saved(1).to_str().unwrap()).unwrap(), result.front[0].program);
@@ -78,7 +78,8 @@ fn results_stay_inside_a_given_sketch_and_the_front_is_saved() {
 #[test]
 fn a_cap_on_length_changes_the_winner() {
     let family = PuzzleFamily::load("pancake").unwrap();
-    let [light, heavy] = [1, 3].map(|weight| Program::parse(&format!("{weight} * {WEAK}")).unwrap());
+    let [light, heavy] =
+        [1, 3].map(|weight| Program::parse(&format!("{weight} * {WEAK}")).unwrap());
     let winner = |cap: Option<&str>| {
         let mut settings = brief(&family, WEAK);
         let refinement = settings.refinement.as_mut().unwrap();

@@ -56,6 +56,10 @@ impl<'a> Editor<'a> {
             }
             4 => Expr::infix(Infix::Multiply, operand.clone(), operand),
             5 => Expr::infix(Infix::Remainder, operand, self.parameter()),
+            8 | 9 => {
+                let numerator = Expr::int(self.random.random_range(2..=24));
+                Expr::infix(Infix::Divide, numerator, operand)
+            }
             6 | 7 => {
                 let tests = [Infix::Less, Infix::Greater, Infix::Equal];
                 let test = tests[self.random.random_range(0..tests.len())];

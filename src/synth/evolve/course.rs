@@ -23,8 +23,10 @@ const MASTERED: f64 = 120.0;
 /// A level is within reach when the leader solves this share of it, within the limit.
 const WITHIN_REACH: f64 = 0.6;
 const REACHING_LIMIT: u64 = 200_000;
-/// Sizes below this multiple of the first say too little, and are left as soon as possible.
-const SMALL: f64 = 1.5;
+/// Sizes below this multiple of the first are entered without mastering the one before.
+const SMALL: usize = 2;
+/// Training pays where the leader needs no more expansions than this.
+const AFFORDABLE: f64 = 20_000.0;
 /// A search is given up at this multiple of the leader's mean expansions.
 const PATIENCE: f64 = 25.0;
 /// A heat has instances enough for about this relative error, within these bounds.
@@ -45,7 +47,7 @@ struct Step {
 pub(super) struct Course<'a> {
     steps: Vec<Step>,
     at: usize,
-    /// The rounds spent on this level.
+    /// The rounds begun on this level.
     stay: usize,
     beam: Option<Beam>,
     refinement: &'a Refinement,
@@ -123,18 +125,25 @@ impl<'a> Course<'a> {
         while self.beam.is_some() && self.climb(leader, monitor) {}
     }
 
-    /// Ends a round. Moves up a level, if this one has no more to teach and the next is within reach.
+    /// Starts a round. Moves up a level, if this one has no more to teach and the next is within
+    /// reach. The first size rewards what fails later, so it is left as soon as that is affordable.
     pub fn climb(&mut self, leader: &Program, monitor: &Monitor) -> bool {
+        let has_stayed = self.beam.is_some() || self.stay >= STAY;
         self.stay += 1;
-        let Step { level, usual, .. } = &self.steps[self.at];
-        let is_small = (level.size as f64) < SMALL * self.steps[0].level.size as f64;
-        let is_mastered = self.beam.is_some() || self.stay >= STAY && usual.expanded <= MASTERED;
-        if self.at + 1 == self.steps.len() || !(is_small || is_mastered) {
+        let Some(next) = self.steps.get(self.at + 1) else { return false };
+        let is_small = next.level.size < SMALL * self.steps[0].level.size;
+        let is_mastered = self.beam.is_some() || self.steps[self.at].usual.expanded <= MASTERED;
+        if !(self.is_first_size(self.at) || has_stayed && (is_small || is_mastered)) {
             return false;
         }
-        let marks = self.try_out(self.at + 1, leader, REACHING_LIMIT, monitor);
-        let Some(marks) = marks.filter(|marks| marks.solved >= WITHIN_REACH) else { return false };
-        (self.at, self.stay) = (self.at + 1, 0);
+        let (limit, most) = match has_stayed {
+            true => (REACHING_LIMIT, f64::INFINITY),
+            false => (REACHING_LIMIT / 4, AFFORDABLE),
+        };
+        let marks = self.try_out(self.at + 1, leader, limit, monitor);
+        let marks = marks.filter(|marks| marks.solved >= WITHIN_REACH && marks.expanded <= most);
+        let Some(marks) = marks else { return false };
+        (self.at, self.stay) = (self.at + 1, 1);
         self.steps[self.at].usual = marks;
         true
     }
@@ -147,8 +156,10 @@ impl<'a> Course<'a> {
         random: &mut impl Rng,
         monitor: &'h Monitor,
     ) -> [Heat<'h>; 3] {
-        let plan =
-            [(self.at.saturating_sub(1), 0.6, 0.15), (self.at, 0.8, 0.3), (self.at, 1.6, 0.55)];
+        let below = self.at.saturating_sub(1);
+        let is_cheap = self.steps[self.at].usual.expanded < AFFORDABLE / 5.0;
+        let below = if self.is_first_size(below) && is_cheap { self.at } else { below };
+        let plan = [(below, 0.6, 0.15), (self.at, 0.8, 0.3), (self.at, 1.6, 0.55)];
         plan.map(|(at, scale, share)| {
             let starts = self.starts(at, scale * self.instances(at), random);
             let error = self.steps[at].usual.variation / (starts.len() as f64).sqrt();
@@ -166,6 +177,10 @@ impl<'a> Course<'a> {
     /// Every candidate is scored through this.
     pub fn loss<'e>(&self, exam: Exam<'e>) -> Box<dyn Loss + 'e> {
         Box::new(exam)
+    }
+
+    fn is_first_size(&self, at: usize) -> bool {
+        self.steps[at].level.size == self.steps[0].level.size
     }
 
     fn try_out(

@@ -37,9 +37,15 @@ use samples::Samples;
 
 /// The modelled work of an effort of 1.
 const WORK: f64 = 1.2e11;
-/// The work is spent in equal rounds. After each of the first few, the search may climb a level.
+/// The work is spent in equal rounds. Before each of the first few, the search may climb a level.
 const ROUNDS: usize = 12;
-const CLIMBING_ROUNDS: usize = 9;
+const CLIMBING_ROUNDS: usize = 10;
+/// These rounds look for one good term, whatever its solutions' length. Short solutions and extra
+/// terms both pay at once on small sizes, and would crowd out bodies that scale.
+const EARLY_ROUNDS: usize = 2;
+const MAX_TERMS: usize = 4;
+/// Enumeration cannot afford weights, so each of its winners also enters with this one.
+const HEAVIER: f64 = 2.5;
 /// One more round is run for each of these powers of length in the loss, to fill out the front.
 const SHORTENING_POWERS: [f64; 2] = [4.0, 10.0];
 /// Mutations tried in a generation, and the work of making one for each token.
@@ -146,6 +152,10 @@ pub(super) fn search(
     let mut search = Search { course, vocabulary, random, work, candidates };
     let mut founders = refinement.from.clone();
     founders.extend(filled.iter().map(|candidate| candidate.program.clone()));
+    if work > 0.0 {
+        let formulas = filled.iter().filter_map(|candidate| Formula::of(&candidate.program));
+        founders.extend(formulas.filter_map(|formula| formula.scaled(HEAVIER).program()));
+    }
     if refinement.from.is_empty() && founders.len() < settings.survivors && work > 0.0 {
         founders.extend(search.invent());
     }
@@ -182,12 +192,24 @@ impl Search<'_> {
             |done| monitor.share(1.0 / (ROUNDS + SHORTENING_POWERS.len() + 1 - done) as f64);
         let mut past_leaders = Vec::new();
         self.course.skip_easy_levels(population.leader(), monitor);
-        self.generation(&mut population, None, power, monitor);
+        let founders = population.members.clone();
+        self.generation(&mut population, None, 0.0, monitor);
         for round in 0..ROUNDS {
-            self.round(&mut population, power, &share(round), monitor, &mut past_leaders);
+            let is_early = round < EARLY_ROUNDS;
+            let power = if is_early { 0.0 } else { power };
+            population.max_terms = if is_early { 1 } else { MAX_TERMS };
             if round < CLIMBING_ROUNDS && self.course.climb(population.leader(), monitor) {
+                // What lost on the first size gets a hearing on the second.
+                if round == 0 {
+                    population.members.truncate(1);
+                    let leader = population.leader().clone();
+                    population
+                        .members
+                        .extend(founders.iter().filter(|one| one.program != leader).cloned());
+                }
                 self.generation(&mut population, None, power, monitor);
             }
+            self.round(&mut population, power, &share(round), monitor, &mut past_leaders);
         }
         let members = population.members.iter().map(|member| member.program.clone());
         let mut finalists = members.chain(past_leaders.into_iter().rev()).collect_vec();

@@ -11,8 +11,6 @@ use crate::grammar::variable;
 use crate::puzzle::Puzzle;
 use crate::syntax::{Expr, Infix, Kind, Name};
 
-const MAX_TERMS: usize = 4;
-
 /// A change to a formula, which may not apply to it.
 type Mutation<'a> = fn(&mut Mutator<'a>, &Formula) -> Option<Formula>;
 
@@ -104,8 +102,7 @@ impl<'a> Mutator<'a> {
         let mutation = mutations.choose_weighted(&mut self.random, |one| one.0).ok()?.1;
         let mut child = mutation(self, parent)?;
         child.terms.retain(|term| term.weight != 0.0 && term.value.reads("state"));
-        let is_sound = child.terms.iter().all(|term| term.weight.is_finite());
-        if !is_sound || child.terms.len() > MAX_TERMS.max(parent.terms.len()) {
+        if !child.terms.iter().all(|term| term.weight.is_finite()) {
             return None;
         }
         let child = if self.vocabulary.is_scale_free { child.with_whole_weights() } else { child };
@@ -171,7 +168,7 @@ impl<'a> Mutator<'a> {
     }
 
     fn rescale(&mut self, parent: &Formula) -> Option<Formula> {
-        Some(parent.clone().scaled(self.factor(0.5)))
+        Some(parent.clone().scaled(self.factor(0.7)))
     }
 
     /// Tokens or their places, and something to set beside each.

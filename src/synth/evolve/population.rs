@@ -66,6 +66,8 @@ pub(super) struct Population {
     /// The smallest program of each behaviour that has been tried lately.
     tried: FxHashMap<u64, usize>,
     max_size: usize,
+    /// A child has no more terms than this, unless its parent has.
+    pub max_terms: usize,
 }
 
 impl Population {
@@ -74,7 +76,7 @@ impl Population {
         let founders = members.iter().filter_map(|member| member.formula.clone()).collect_vec();
         let written_out = founders.iter().filter_map(Formula::program);
         let max_size = written_out.map(|one| one.size() * 3 / 2).fold(MAX_SIZE, usize::max);
-        Self { members, founders, tried: FxHashMap::default(), max_size }
+        Self { members, founders, tried: FxHashMap::default(), max_size, max_terms: 1 }
     }
 
     pub fn leader(&self) -> &Program {
@@ -114,9 +116,10 @@ impl Population {
             let own = &self.members[parent];
             let formula =
                 Mutator { random, vocabulary, samples, donor }.mutate(own.formula.as_ref()?)?;
+            let max_terms = self.max_terms.max(own.formula.as_ref()?.terms.len());
+            let formula = Some(formula).filter(|formula| formula.terms.len() <= max_terms)?;
             let values = samples.of_formula(&formula).filter(|values| values.height() > 0.0)?;
-            let room = self.max_size;
-            let program = formula.program().filter(|program| program.size() <= room)?;
+            let program = formula.program().filter(|program| program.size() <= self.max_size)?;
             Some((Member::new(program), parent, values.fingerprint()))
         };
         let seeds = (0..tries).map(|_| random.random()).collect_vec();
