@@ -19,8 +19,8 @@ fn pair_sum(state: &[i16], term: impl Fn(i32, i32) -> i32) -> i32 {
     pairs(state).map(|(a, b)| term(a, b)).sum()
 }
 
-fn inverse(state: &[i16]) -> [i16; 64] {
-    let mut places = [0; 64];
+fn inverse(state: &[i16]) -> [i16; 96] {
+    let mut places = [0; 96];
     state.iter().zip(1..).for_each(|(&token, place)| places[token as usize - 1] = place);
     places
 }
@@ -50,23 +50,26 @@ pub fn run() {
             })
         },
     );
-    race(
-        "three vectors",
-        "pancake",
-        40,
-        "sum(map(min(3, abs(var1 - var2)) + min(2, abs(var2 - var3)) + min(1, abs(var1 + var3 - 2 * var2)), \
+    for (name, size) in [("topspin", 20), ("pancake", 40), ("pancake", 90)] {
+        race(
+            "three vectors",
+            name,
+            size,
+            "sum(map(min(3, abs(var1 - var2)) + min(2, abs(var2 - var3)) + min(1, abs(var1 + var3 - 2 * var2)), \
          state, neighbor(state, 1), neighbor(state, 2)))",
-        |state| {
-            let term = |a: i16, b: i16, c: i16| {
-                3.min((a - b).abs()) + 2.min((b - c).abs()) + 1.min((a + c - 2 * b).abs())
-            };
-            let (last, before) = (state[state.len() - 1], state[state.len() - 2]);
-            let inner: i16 = state.windows(3).map(|three| term(three[2], three[1], three[0])).sum();
-            (inner + term(state[0], last, before) + term(state[1], state[0], last)).into()
-        },
-    );
+            |state| {
+                let term = |a: i16, b: i16, c: i16| {
+                    3.min((a - b).abs()) + 2.min((b - c).abs()) + 1.min((a + c - 2 * b).abs())
+                };
+                let (last, before) = (state[state.len() - 1], state[state.len() - 2]);
+                let inner: i16 =
+                    state.windows(3).map(|three| term(three[2], three[1], three[0])).sum();
+                (inner + term(state[0], last, before) + term(state[1], state[0], last)).into()
+            },
+        );
+    }
     let places = "sum(map(min(5, abs(var1 - var2)), inverse(state), neighbor(inverse(state), 1)))";
-    for (name, size) in [("topspin", 20), ("pancake", 40)] {
+    for (name, size) in [("topspin", 20), ("pancake", 40), ("pancake", 90)] {
         race("inverse", name, size, places, |state| {
             pair_sum(&inverse(state)[..size], |a, b| 5.min((a - b).abs()))
         });
@@ -114,7 +117,7 @@ fn race(label: &str, name: &str, size: usize, text: &str, by_hand: impl Fn(&[i16
         (usize::from(name == "pancake")..size).map(child).collect::<Vec<_>>()
     };
     let ((), seconds) = cpu_seconds(|| {
-        for start in starts.iter().take_while(|_| expanded.get() < 20 * LIMIT) {
+        for start in starts.iter().take_while(|_| expanded.get() < 10 * LIMIT) {
             let stop = expanded.get() + LIMIT;
             let is_done = |state: &Vec<i16>| expanded.get() >= stop || puzzle.is_goal(state);
             std::hint::black_box(pathfinding::prelude::idastar(
@@ -127,14 +130,15 @@ fn race(label: &str, name: &str, size: usize, text: &str, by_hand: impl Fn(&[i16
     });
     let theirs = seconds / expanded.get() as f64;
 
-    // Our time includes compiling.
+    // Our time includes compiling, and all that is done once for each instance.
     let ratios = TIERS.map(|without| {
         let (expanded, seconds) = cpu_seconds(|| {
-            let solver = Solver::without(&puzzle, &program, without).unwrap();
-            starts
-                .iter()
-                .map(|start| solver.solve(start, Some(LIMIT)).unwrap().expanded)
-                .sum::<u64>()
+            let (solver, mut expanded) = (Solver::without(&puzzle, &program, without).unwrap(), 0);
+            while expanded < 500 * LIMIT {
+                let outcomes = solver.solve_all(&starts, Some(LIMIT)).unwrap();
+                expanded += outcomes.iter().map(|outcome| outcome.expanded).sum::<u64>();
+            }
+            expanded
         });
         format!("{:.0}x", theirs * expanded as f64 / seconds)
     });

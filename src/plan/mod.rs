@@ -28,6 +28,8 @@ pub(crate) struct Plan {
     pub sums: Vec<Vec<Term>>,
     /// The heuristic's value, with sum k as input k.
     pub formula: Id,
+    /// The formula, or a look-up in its table.
+    pub compiled_formula: Id,
     /// The ranges of the holes, of the state and of the sums.
     pub domain: Domain,
 }

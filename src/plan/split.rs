@@ -35,7 +35,14 @@ pub(super) fn split(unrolled: Graph, root: Id, domain: Domain) -> Option<Plan> {
     let shapes =
         splitter.shapes.into_iter().map(|((root, subject), arity)| (root, (subject, arity)));
     let shapes = shapes.map(shape).collect();
-    Some(Plan { graph: splitter.graph, shapes, sums: splitter.sums, formula, domain })
+    Some(Plan {
+        graph: splitter.graph,
+        shapes,
+        sums: splitter.sums,
+        formula,
+        compiled_formula: formula,
+        domain,
+    })
 }
 
 /// What a node reads, if it is `state[p]` or `inverse(state)[t]`.

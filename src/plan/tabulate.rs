@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{MAX_ARITY, Plan, Read, Shape, Term};
-use crate::graph::{Interpreter, Interval, Layout, Node, Type, Value};
+use crate::graph::{Binary, Id, Interpreter, Interval, Layout, Node, Type, Unary, Value};
 use crate::puzzle::Puzzle;
 
 /// The values of a sketch's holes, then of the tabulated shapes.
@@ -36,7 +36,8 @@ impl Plan {
             let layout = Layout { offset: 0, arguments: self.domain_of(&shape, puzzle).inputs };
             let fits = layout.entries().saturating_add(spent) <= room;
             let mut number = self.shapes.len();
-            if let Some(entries) = fits.then(|| self.values(&shape, &layout, puzzle)).flatten() {
+            if let Some(entries) = fits.then(|| self.values(shape.root, &layout, puzzle)).flatten()
+            {
                 spent += entries.len();
                 number = *known.entry((shape.subject, entries.clone())).or_insert(number);
                 if number == self.shapes.len() {
@@ -44,6 +45,10 @@ impl Plan {
                 }
             } else {
                 shape.range = self.range_of(&shape, puzzle);
+                if room > 0 {
+                    shape.symmetries =
+                        self.difference_symmetries(&shape, &layout, puzzle).unwrap_or_default();
+                }
                 shape.layout = self.bare_hole(&shape).map(|hole| tables.layouts[hole].clone());
             }
             renumbered.push(number as u32);
@@ -60,19 +65,71 @@ impl Plan {
         self.sums = self.sums.iter().map(|sum| sum.iter().map(renumber).collect()).collect();
     }
 
-    /// A shape's values, if they are known now and fit in 32 bits.
-    fn values(&self, shape: &Shape, layout: &Layout, puzzle: &Puzzle) -> Option<Vec<i32>> {
-        let nodes = self.graph.reachable(&[shape.root]);
+    /// Makes the formula a look-up too, if it divides or rounds and its sums take few values.
+    pub fn tabulate_formula(&mut self, puzzle: &Puzzle, tables: &mut Tables) {
+        const MAX_ENTRIES: usize = 1 << 15;
+        let layout = Layout { offset: 0, arguments: self.domain.inputs.clone() };
+        let is_slow = |&id: &Id| {
+            matches!(
+                self.graph[id],
+                Node::Binary(Binary::Divide | Binary::Remainder, _)
+                    | Node::Unary(Unary::Round | Unary::Isqrt, _)
+            )
+        };
+        let pays = layout.entries() <= MAX_ENTRIES
+            && self.graph.reachable(&[self.formula]).iter().any(is_slow);
+        if let Some(entries) = pays.then(|| self.values(self.formula, &layout, puzzle)).flatten() {
+            self.compiled_formula =
+                self.look_up(tables.push(layout.arguments, &entries), self.sums.len());
+        }
+    }
+
+    fn look_up(&mut self, table: usize, arity: usize) -> Id {
+        let inputs = (0..arity as u32).map(|at| self.graph.add(Node::Input(at))).collect();
+        self.graph.add(Node::Hole(table as u32, Type::INT, inputs))
+    }
+
+    /// The symmetries of a shape too large for a table, if it reads only its two inputs' difference.
+    fn difference_symmetries(
+        &self,
+        shape: &Shape,
+        layout: &Layout,
+        puzzle: &Puzzle,
+    ) -> Option<Vec<Symmetry>> {
+        let [tokens, _] = layout.arguments[..] else { return None };
+        let is_input = |id: &Id| matches!(self.graph[*id], Node::Input(_));
+        let reads_difference =
+            self.graph.reachable(&[shape.root]).into_iter().all(|id| match &self.graph[id] {
+                Node::Binary(Binary::Subtract, operands) if operands.iter().all(is_input) => true,
+                node => !node.operands().iter().any(is_input),
+            });
+        let span = tokens.high - tokens.low;
+        let differences =
+            Layout { offset: 0, arguments: vec![Interval::new(-span, span), Interval::point(0)] };
+        let values = reads_difference.then(|| self.values(shape.root, &differences, puzzle))??;
+        let is_even = values.iter().eq(values.iter().rev());
+        let laws = [(true, false, is_even), (false, true, is_even), (true, true, true)];
+        let symmetry = |(swapped, negated, holds): (bool, bool, bool)| {
+            let source = |k: usize| Read { at: u16::from((k == 0) == swapped), negated };
+            (holds && (!negated || puzzle.is_signed()))
+                .then(|| Symmetry(std::array::from_fn(source)))
+        };
+        Some(laws.into_iter().filter_map(symmetry).collect())
+    }
+
+    /// A function's values, if they are known now and fit in 32 bits.
+    fn values(&self, root: Id, layout: &Layout, puzzle: &Puzzle) -> Option<Vec<i32>> {
+        let nodes = self.graph.reachable(&[root]);
         if nodes.iter().any(|&id| matches!(self.graph[id], Node::Hole(..))) {
             return None;
         }
         // The state only gives lists their length.
         let state = vec![Value::Int(0); puzzle.size];
-        let mut interpreter = Interpreter::new(&self.graph, &[shape.root]);
+        let mut interpreter = Interpreter::new(&self.graph, &[root]);
         let mut entries = Vec::with_capacity(layout.entries());
         layout.try_for_each_point(|point| {
             interpreter.run(&state, point).ok()?;
-            entries.push(interpreter.value(shape.root).as_int().try_into().ok()?);
+            entries.push(interpreter.value(root).as_int().try_into().ok()?);
             Some(())
         })?;
         Some(entries)
@@ -83,8 +140,7 @@ impl Plan {
         shape.range = Interval::around(entries.iter().map(|&entry| entry.into()));
         let number = tables.push(layout.arguments, entries);
         shape.layout = Some(tables.layouts[number].clone());
-        let inputs = (0..shape.arity as u32).map(|at| self.graph.add(Node::Input(at))).collect();
-        shape.root = self.graph.add(Node::Hole(number as u32, Type::INT, inputs));
+        shape.root = self.look_up(number, shape.arity);
     }
 
     /// The hole that a shape is, if it is nothing more.

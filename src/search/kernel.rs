@@ -128,7 +128,7 @@ impl<'a> Kernel<'a> {
         let may = |path| !without.contains(&path);
         let holes = tables.layouts.clone();
         let room = if may(FastPath::Tables) { MAX_TABLE_ENTRIES } else { 0 };
-        let plan = may(FastPath::Increments)
+        let mut plan = may(FastPath::Increments)
             .then(|| Plan::new(typed, puzzle, domain, &mut tables, room))
             .flatten();
         let guards = Guards::new(puzzle)?;
@@ -154,6 +154,9 @@ impl<'a> Kernel<'a> {
         let (operations, strategy) = match special {
             Some(special) => special,
             None => {
+                if let Some(plan) = plan.as_mut().filter(|_| may(FastPath::Tables)) {
+                    plan.tabulate_formula(puzzle, &mut tables);
+                }
                 let blueprint =
                     Blueprint { typed, plan: plan.as_ref(), puzzle, domain, tables: &tables };
                 let (children, operations) =

@@ -96,6 +96,20 @@ fn fast_paths_agree_where_vectors_and_tables_change_size() {
 }
 
 #[test]
+fn symmetries_of_differences_hold_past_the_size_of_tables() {
+    let signed = "count(var2 - var1 != 1, state, neighbor(state, 1))";
+    for (name, size, text) in [
+        ("pancake", 520, "abs-gap"),
+        ("burnt-pancake", 260, "abs-gap"),
+        ("burnt-pancake", 260, signed),
+        ("pancake", 520, signed),
+    ] {
+        let puzzle = puzzle(name, size);
+        assert!(assert_fast_paths_agree(&puzzle, text, &puzzle.random_states(1, 1), 12));
+    }
+}
+
+#[test]
 fn the_largest_stack_is_sorted() {
     let (puzzle, mut state) = (puzzle("pancake", 4096), Random::new(4).permutation(4096));
     let twice_gap = "2 * count(abs(var1 - var2) > 1, state, shift(state, -1, len + 1))";

@@ -86,7 +86,12 @@ impl Looped {
             Sum { parent, moves, changes }
         };
         let sums = plan.sums.iter().zip(differences).map(sum).collect();
-        let job = Job { graph: &plan.graph, roots: &[plan.formula], domain: &plan.domain, layouts };
+        let job = Job {
+            graph: &plan.graph,
+            roots: &[plan.compiled_formula],
+            domain: &plan.domain,
+            layouts,
+        };
         let formula = RowRoutine::new(job, listing)?;
         Ok(Some(Self {
             groups,
@@ -136,15 +141,15 @@ impl Looped {
             }
         }
         for (number, sum) in self.sums.iter().enumerate() {
-            let column = totals[number..].iter_mut().step_by(width);
-            sum.add_up(values, column);
-            self.places.add(
-                number,
-                state,
-                &lookups.place_rows,
-                narrow_words,
-                totals[number..].iter_mut().step_by(width),
-            );
+            let of_places = self.places.add_up(number, state, &lookups.place_rows, narrow_words);
+            if width == 1 && sum.parent.is_empty() {
+                totals.iter_mut().zip(of_places).for_each(|(total, &value)| *total = value.into());
+                continue;
+            }
+            sum.add_up(values, totals[number..].iter_mut().step_by(width));
+            for (total, &value) in totals[number..].iter_mut().step_by(width).zip(of_places) {
+                *total = total.wrapping_add(value.into());
+            }
         }
         // SAFETY: each total is its sum's value on a child, so it is within the sum's range.
         unsafe { self.formula.run(totals, &lookups.tables, outputs) }
@@ -159,9 +164,6 @@ impl Sum {
             total.wrapping_add(values[term as usize].wrapping_mul(weight.into()))
         };
         let parent = self.parent.iter().fold(0, |total, &term| add(total, &(term, 1)));
-        if self.changes.is_empty() {
-            return totals.for_each(|total| *total = parent);
-        }
         let (mut child, mut start) = (parent, 0);
         for (&(origin, end), total) in self.moves.iter().zip(&mut totals) {
             let origin = if origin == Origin::Parent { parent } else { child };

@@ -18,7 +18,9 @@ use looped::Looped;
 pub(super) use places::PlaceRows;
 
 /// Straight-line code past about this many operations compiles slowly and outgrows the cache.
-const MAX_UNROLLED_OPERATIONS: usize = 4000;
+const MAX_UNROLLED_OPERATIONS: usize = 12_000;
+/// The same for one evaluation, where a loop loses less.
+const MAX_UNROLLED_EVALUATION: usize = 4000;
 const MAX_DIFFERENCE_TERMS: usize = 4_000_000;
 
 pub(super) enum Children {
@@ -73,7 +75,7 @@ impl Children {
         let layouts = &tables.layouts;
         let flat = plan.filter(|plan| may_unroll && !plan.reads_places());
         let own = flat.map(|plan| unrolled::operations(plan, plan.terms(), 1));
-        let own = own.filter(|&operations| operations <= MAX_UNROLLED_OPERATIONS);
+        let own = own.filter(|&operations| operations <= MAX_UNROLLED_EVALUATION);
         let each =
             own.map_or_else(|| typed.operations(puzzle.size), |operations| operations as f64);
         let rescoring =

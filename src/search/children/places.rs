@@ -9,11 +9,13 @@ use crate::plan::{Plan, Subject};
 use crate::puzzle::Puzzle;
 
 const MAX_ENTRIES: usize = 1 << 24;
-/// Rows are padded to whole vectors of this many entries.
-const BLOCK: usize = 16;
+/// Rows are padded to whole blocks of this many entries, which is three AVX2 registers.
+const BLOCK: usize = 24;
 
 pub(in crate::search) struct PlaceRows {
     size: usize,
+    /// The moves, and staying put.
+    children: usize,
     /// A row's entries: one for each move, one for staying put, then padding.
     width: usize,
     /// For each place, a row of where its token goes, from 1.
@@ -24,9 +26,9 @@ pub(in crate::search) struct PlaceRows {
     rows: usize,
 }
 
-/// Its row is `first_row + stride * place(tokens[0]) + place(tokens[1])`, with places from 0.
+/// Its row is `stride * place(tokens[0]) + place(tokens[1])` rows on, with places from 0.
 struct PlaceTerm {
-    first_row: usize,
+    first_block: usize,
     stride: usize,
     tokens: [u16; 2],
 }
@@ -54,7 +56,7 @@ impl PlaceRows {
                 let reads = plan.reads(term);
                 let tokens = [reads[0].at + 1, reads[reads.len() - 1].at + 1];
                 PlaceTerm {
-                    first_row: first_rows[term.shape as usize],
+                    first_block: first_rows[term.shape as usize] * width / BLOCK,
                     stride: size * (reads.len() - 1),
                     tokens,
                 }
@@ -72,16 +74,25 @@ impl PlaceRows {
                 destinations[usize::from(change.from) * width + number] = i64::from(change.to) + 1;
             }
         }
-        Some(Self { size, width, destinations, shapes, sums, rows })
+        Some(Self {
+            size,
+            children: puzzle.moves.len() + 1,
+            width,
+            destinations,
+            shapes,
+            sums,
+            rows,
+        })
     }
 
     /// A model of the operations in one expansion.
     pub fn operations(&self) -> f64 {
-        (self.sums.iter().map(Vec::len).sum::<usize>() * self.width / 4) as f64
+        (self.sums.iter().map(Vec::len).sum::<usize>() * self.children.next_multiple_of(16) / 4)
+            as f64
     }
 
     pub fn scratch_words(&self) -> usize {
-        self.width + 2 * self.size + 1
+        self.width + self.size + 1
     }
 
     /// Derives the rows from the shapes' tables.
@@ -104,46 +115,38 @@ impl PlaceRows {
         }
     }
 
-    /// Adds the terms of the nth sum to each child's total, and then to the state's own.
+    /// The terms of the nth sum, added up for each child and then for the state itself.
     #[inline(always)]
-    pub fn add<'a>(
+    pub fn add_up<'a>(
         &self,
         sum: usize,
         state: &[i16],
         rows: &[i32],
-        scratch: &mut [i32],
-        totals: impl Iterator<Item = &'a mut i64>,
-    ) {
+        scratch: &'a mut [i32],
+    ) -> &'a [i32] {
         let terms = &self.sums[sum];
         if terms.is_empty() {
-            return;
+            return &[];
         }
-        let (added, scratch) = scratch.split_at_mut(self.width);
-        let (places, starts) = scratch.split_at_mut(self.size + 1);
-        for (token, at) in state.iter().zip(0..) {
+        let (totals, places) = scratch.split_at_mut(self.width);
+        let (blocks, blocks_in_row) = (rows.as_chunks::<BLOCK>().0, self.width / BLOCK);
+        for (at, token) in state.iter().enumerate() {
             if let Some(place) = places.get_mut(usize::from(token.unsigned_abs())) {
-                *place = at;
+                *place = (at * blocks_in_row) as i32;
             }
         }
-        added.fill(0);
-        for batch in terms.chunks(starts.len()) {
-            for (start, PlaceTerm { first_row, stride, tokens }) in starts.iter_mut().zip(batch) {
-                let place = |k: usize| places[usize::from(tokens[k])] as usize;
-                *start = ((first_row + stride * place(0) + place(1)) * self.width / BLOCK) as i32;
-            }
-            // One block of every row at a time, so that its total stays in registers.
-            let blocks = rows.as_chunks::<BLOCK>().0;
-            for (column, total) in added.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
-                let mut so_far = *total;
-                for &start in &starts[..batch.len()] {
-                    let block = &blocks[start as usize + column];
-                    for lane in 0..BLOCK {
-                        so_far[lane] += block[lane];
-                    }
+        // One block of every row at a time, so that its total stays in registers.
+        for (column, total) in totals.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+            let (mut so_far, blocks) = ([0; BLOCK], &blocks[column..]);
+            for &PlaceTerm { first_block, stride, tokens: [a, b] } in terms {
+                let place = |token: u16| places[usize::from(token)] as usize;
+                let block = &blocks[first_block + stride * place(a) + place(b)];
+                for lane in 0..BLOCK {
+                    so_far[lane] += block[lane];
                 }
-                *total = so_far;
             }
+            *total = so_far;
         }
-        totals.zip(added).for_each(|(total, added)| *total = total.wrapping_add((*added).into()));
+        totals
     }
 }

@@ -46,9 +46,9 @@ pub(super) fn graph(
             let change = by_sign.into_iter().fold(zero, |total, term| add(&mut graph, total, term));
             child[number] = graph.binary(Binary::Add, start, change);
         }
-        roots.push(plan.instantiate(&mut graph, plan.formula, &child));
+        roots.push(plan.instantiate(&mut graph, plan.compiled_formula, &child));
     }
-    roots.push(plan.instantiate(&mut graph, plan.formula, &parent));
+    roots.push(plan.instantiate(&mut graph, plan.compiled_formula, &parent));
     (graph, roots)
 }
 
