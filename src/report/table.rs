@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::text::{csv, latex, rounded, rounded_like, spreadsheet_text};
+use super::text::{csv, decimals_for, latex, spreadsheet_text, with_decimals};
 
 /// A table with a caption.
 #[derive(Clone, Debug)]
@@ -66,7 +66,9 @@ impl Cell {
                 (text.clone(), None)
             }
             Self::Mean(mean, margin) => {
-                (rounded(mean), margin.map(|margin| format!("± {}", rounded_like(margin, mean))))
+                let decimals = decimals_for(mean, 3).max(decimals_for(margin.unwrap_or(0.0), 1));
+                let margin = margin.map(|margin| format!("± {}", with_decimals(margin, decimals)));
+                (with_decimals(mean, decimals), margin)
             }
             Self::Percent(percent, [low, high]) => {
                 (format!("{percent:.1}"), Some(format!("({low:.1}–{high:.1})")))
@@ -149,7 +151,8 @@ impl Table {
         }
     }
 
-    /// A `table` to `\input`. It has booktabs' rules if that is loaded, and needs no package.
+    /// A `table` to `\input`. It needs no package, but has booktabs' rules and shrinks to fit by
+    /// graphicx, if those are loaded.
     pub(super) fn latex(&self) -> String {
         let cell = |cell: &Cell| match cell {
             Cell::Code(code) => format!(r"\texttt{{{}}}", latex(code)),
@@ -163,14 +166,23 @@ impl Table {
             r"\centering\footnotesize\setlength{\tabcolsep}{4pt}".to_owned(),
             rules.concat(),
             format!(r"\caption{{{}}}", latex(&self.caption)),
-            format!(r"\begin{{tabular}}{{{}}}", columns.collect::<String>()),
+            format!(r"\sbox0{{\begin{{tabular}}{{{}}}", columns.collect::<String>()),
             r"\toprule".to_owned(),
             self.header.iter().map(|title| latex(title)).join(" & ") + r" \\",
             r"\midrule".to_owned(),
         ];
         lines.extend(self.rows.iter().map(|row| row.iter().map(cell).join(" & ") + r" \\"));
-        lines.extend([r"\bottomrule", r"\end{tabular}", r"\end{table*}", ""].map(String::from));
-        lines.join("\n")
+        lines.extend(
+            [
+                r"\bottomrule",
+                r"\end{tabular}}",
+                r"\providecommand{\resizebox}[3]{#3}",
+                r"\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
+                r"\end{table*}",
+            ]
+            .map(String::from),
+        );
+        lines.join("\n") + "\n"
     }
 
     /// A column with confidence intervals is followed by two that hold their ends.

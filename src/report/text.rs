@@ -77,13 +77,13 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
 
 /// With three significant digits, or as a whole number if it has more before the point.
 pub(crate) fn rounded(value: f64) -> String {
-    rounded_like(value, value)
+    with_decimals(value, decimals_for(value, 3))
 }
 
-/// With as many decimals as [`rounded`] gives `model`.
-pub(super) fn rounded_like(value: f64, model: f64) -> String {
-    let decimals = if model == 0.0 { 0.0 } else { 2.0 - model.abs().log10().floor() };
-    with_decimals(value, decimals.clamp(0.0, 6.0) as usize)
+/// How many decimals show this many significant digits of `value`.
+pub(super) fn decimals_for(value: f64, digits: u8) -> usize {
+    let whole_digits = value.abs().log10().floor() + 1.0;
+    if value == 0.0 { 0 } else { (f64::from(digits) - whole_digits).clamp(0.0, 6.0) as usize }
 }
 
 pub(super) fn with_decimals(value: f64, decimals: usize) -> String {

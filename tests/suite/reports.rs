@@ -100,6 +100,7 @@ fn the_table_holds_the_textbook_intervals() {
     );
     assert_eq!(row(2), ["0 of 10", "0.0 (0.0–27.8)", expanded, "55.0", "–", "–"]);
     assert!(comparison.summary().ends_with("Left out as unsolvable: 1."));
+    assert_eq!(Cell::Mean(256.31, Some(0.42)).to_string(), "256.3 ± 0.4");
 }
 
 #[test]
