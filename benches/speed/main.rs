@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench speed` runs all sections, and `… -- gap latency` only those.
 
+mod beam;
 mod generic;
 mod latency;
 mod measure;
@@ -12,6 +13,7 @@ mod synthesis;
 const SECTIONS: &[(&str, fn())] = &[
     ("gap", specialised::gap),
     ("tiles", specialised::tiles),
+    ("beam", beam::run),
     ("pathfinding", generic::run),
     ("scaling", scaling::run),
     ("latency", latency::run),

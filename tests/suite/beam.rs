@@ -210,3 +210,10 @@ fn local_search_ranks_by_the_beams_solutions() {
     assert!(printed.contains("a beam of width 4"));
     assert_eq!(Synthesis::load(folder.path()).unwrap().best().to_string(), gap);
 }
+
+#[test]
+fn the_shipped_heuristic_beats_gap_at_the_same_width() {
+    let cost =
+        |name| mean_cost(&puzzle("pancake", 40), &Program::load(name).unwrap(), Beam::new(20));
+    assert!(cost("pancake-beam") + 0.3 < cost("gap"));
+}

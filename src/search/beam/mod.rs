@@ -34,7 +34,7 @@ pub struct Beam {
 
 impl Beam {
     /// The width of `solve --search beam`.
-    pub const DEFAULT_WIDTH: usize = 30_000;
+    pub const DEFAULT_WIDTH: usize = 10_000;
     /// The width of `synth --search beam`. What serves a narrow beam mostly serves a wide one.
     pub const SYNTHESIS_WIDTH: usize = 30;
 
