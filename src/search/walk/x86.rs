@@ -91,8 +91,8 @@ struct WideEngine<'a, R, Bits, const K: usize, const T: usize> {
 unsafe fn boxed<'a, R: Register, Bits: PrimInt + Send + 'a, const K: usize, const T: usize>(
     plan: &'a WidePlan,
 ) -> Box<dyn Engine + 'a> {
-    // SAFETY: passed on to the caller.
     Box::new(WideEngine::<R, Bits, K, T> {
+        // SAFETY: passed on to the caller.
         walker: unsafe { Wide::new(plan) },
         trail: Trail::default(),
         layers: None,
