@@ -201,9 +201,10 @@ impl Synth {
         set(&mut settings.baseline.encoding, tuning.encoding);
         set(&mut settings.baseline.epochs, tuning.epochs);
         set(&mut settings.baseline.relaxations, tuning.relaxations);
-        // NeuroSketcher runs out of bodies long before its budget. BUS never runs out of programs.
-        let is_endless = settings.method == Method::Bus && self.time.is_none();
-        set(&mut settings.candidates, tuning.candidates.or(is_endless.then_some(10_000_000)));
+        // BUS never runs out of programs, so a time limit or else a budget of its own ends it.
+        let for_bus = if self.time.is_some() { u64::MAX } else { 10_000_000 };
+        let for_bus = (settings.method == Method::Bus).then_some(for_bus);
+        set(&mut settings.candidates, tuning.candidates.or(for_bus));
         set(&mut settings.sampling, tuning.sampling);
         set(&mut settings.sketch_size, tuning.sketch_size);
         set(&mut settings.tolerance, tuning.tolerance);
