@@ -85,12 +85,6 @@ impl Bank {
         Self { semantics, levels }
     }
 
-    /// The entries of one level.
-    pub fn handles(&self, class: usize, size: usize) -> impl Iterator<Item = Handle> {
-        let entries = self.levels[class].get(size).into_iter().flat_map(|level| &level.entries);
-        entries.map(move |&ordinal| Handle::new(class, size, ordinal))
-    }
-
     /// Stores the columns of a finished level, unless there are too many.
     pub fn store_columns(&mut self, class: usize, size: usize) {
         let (level, width) = (&self.levels[class][size], self.semantics.width(class));

@@ -193,10 +193,6 @@ impl Enumerator for BottomUp {
         (self.deadline, self.most_interpreted) = (deadline, most);
     }
 
-    fn programs(&self, size: usize) -> Vec<Handle> {
-        self.rules().roots.iter().flat_map(|&root| self.bank.handles(root, size)).collect()
-    }
-
     fn fold<State: Send>(
         &self,
         handles: &[Handle],

@@ -86,9 +86,6 @@ pub(crate) trait Enumerator: Sized + Sync {
     /// whole programs there may be any number of subprograms to build, so a caller cannot see to that.
     fn limit(&mut self, _deadline: Option<Instant>, _most: u64) {}
 
-    /// The programs of `size` that batches have held so far.
-    fn programs(&self, size: usize) -> Vec<Handle>;
-
     /// Shows `step` each program's outputs, in parallel. `handles` is cut into runs of a fixed
     /// length, and the result has one state for each run, in order.
     fn fold<State: Send>(

@@ -58,7 +58,6 @@ fn listing(mut enumerator: impl Enumerator, max_size: usize) -> Vec<(usize, Stri
             handles.extend(batch);
         }
         assert!(handles.is_sorted() && handles.len() as u64 <= stage.combinations);
-        assert_eq!(handles, enumerator.programs(stage.size));
     }
     all
 }

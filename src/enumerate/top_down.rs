@@ -123,10 +123,6 @@ impl Enumerator for TopDown {
         self.interpreted
     }
 
-    fn programs(&self, size: usize) -> Vec<Handle> {
-        self.handles(size, 0)
-    }
-
     fn fold<State: Send>(
         &self,
         handles: &[Handle],

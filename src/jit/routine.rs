@@ -17,7 +17,7 @@ type Entry = unsafe extern "C" fn(*const (), usize, *const i32, *mut i64, *mut i
 
 /// Executable memory, which is freed when this is dropped.
 struct Code {
-    module: Option<JITModule>,
+    module: Option<Box<JITModule>>,
     entry: Entry,
     /// How many table entries the code may read.
     table_entries: usize,
@@ -64,7 +64,11 @@ impl Code {
         // SAFETY: the function was declared with five word-sized parameters and the C convention.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(address) };
         let table_entries = job.layouts.iter().map(Layout::span).map(|span| span.end).max();
-        Ok(Self { module: Some(module), entry, table_entries: table_entries.unwrap_or(0) })
+        Ok(Self {
+            module: Some(Box::new(module)),
+            entry,
+            table_entries: table_entries.unwrap_or(0),
+        })
     }
 }
 

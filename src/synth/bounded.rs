@@ -11,6 +11,7 @@ use super::expansions::Expansions;
 use super::leaders::Candidate;
 use super::loss::{Loss, SketchLoss};
 use super::monitor::Monitor;
+use super::searches::fill_sketches;
 use super::strength::Strength;
 use super::{Rung, Settings, ladder};
 use crate::error::{Result, refuse};
@@ -18,6 +19,7 @@ use crate::graph::{Scalar, Type};
 use crate::program::{Program, Rounding};
 use crate::prove::{Guarantee, Ratio, quick_factor};
 use crate::puzzle::{Puzzle, PuzzleFamily};
+use crate::sketch::Sketch;
 use crate::syntax::{Expr, Infix, Kind, Tree};
 
 /// How many random states a candidate's strength is measured on.
@@ -28,18 +30,18 @@ const LARGER_SIZES: [usize; 2] = [20, 32];
 /// A bound is taken to this many parts of 1, rounded down.
 const PRECISION: f64 = 1000.0;
 
-/// Fills the sketches under a loss. Gives the number of candidates, and the survivors.
-pub(super) type Fill<'a> = &'a dyn Fn(&dyn SketchLoss, &Monitor) -> Result<(u64, Vec<Candidate>)>;
-
 /// The number of candidates, and the best heuristics with a proved factor of at most `max_factor`
 /// that are 0 at the goals.
 pub(super) fn search(
     family: &PuzzleFamily,
     settings: &Settings,
     max_factor: f64,
-    fill: Fill,
+    sketches: &[Sketch],
     monitor: &Monitor,
 ) -> Result<(u64, Vec<Candidate>)> {
+    let fill = |loss: &dyn SketchLoss, monitor: &Monitor| {
+        fill_sketches(family, settings, sketches, loss, monitor)
+    };
     let bound = Bound::new(family, settings, max_factor);
     let first = settings.rungs[0];
     let strength = Strength::new(Expansions::new(

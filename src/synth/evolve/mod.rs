@@ -21,8 +21,8 @@ use serde::{Deserialize, Serialize};
 use super::exam::{Meter, Objective};
 use super::expansions::Expansions;
 use super::leaders::Candidate;
-use super::loss::SketchLoss;
 use super::monitor::Monitor;
+use super::searches::fill_sketches;
 use super::{FrontPoint, Settings};
 use crate::error::{Result, refuse};
 use crate::graph::Scalar;
@@ -118,16 +118,12 @@ impl From<(u64, Vec<Candidate>)> for Refined {
     }
 }
 
-/// Fills some sketches under a loss. Gives the number of candidates, and the survivors.
-type Fill<'a> = &'a dyn Fn(&[Sketch], &dyn SketchLoss, &Monitor) -> Result<(u64, Vec<Candidate>)>;
-
 /// Fills each sketch by itself, so that each has survivors, and refines those.
 pub(super) fn search(
     family: &PuzzleFamily,
     settings: &Settings,
     refinement: &Refinement,
     sketches: &[Sketch],
-    fill: Fill,
     monitor: &Monitor,
 ) -> Result<Refined> {
     let meter = Meter::default();
@@ -141,7 +137,13 @@ pub(super) fn search(
     let filling = monitor.share(if refinement.effort > 0.0 { 0.2 } else { 0.7 });
     let (mut candidates, mut filled) = (0, Vec::new());
     for (done, sketch) in sketches.chunks(1).enumerate() {
-        let own = fill(sketch, &loss, &filling.share(1.0 / (sketches.len() - done) as f64))?;
+        let own = fill_sketches(
+            family,
+            settings,
+            sketch,
+            &loss,
+            &filling.share(1.0 / (sketches.len() - done) as f64),
+        )?;
         candidates += own.0;
         filled.extend(own.1);
     }
