@@ -179,6 +179,11 @@ impl<'a> Course<'a> {
         Box::new(exam)
     }
 
+    /// Whether the leader nearly walks straight to the goal, on a size past the first.
+    pub fn is_easy(&self) -> bool {
+        !self.is_first_size(self.at) && self.steps[self.at].usual.expanded <= MASTERED
+    }
+
     fn is_first_size(&self, at: usize) -> bool {
         self.steps[at].level.size == self.steps[0].level.size
     }

@@ -86,6 +86,11 @@ impl Formula {
         found
     }
 
+    /// How many terms are more than a loop.
+    pub fn curves(&self) -> usize {
+        self.terms.iter().filter(|term| map_of(&term.value).is_none()).count()
+    }
+
     /// Replaces `old` wherever it stands, so that the terms that share a loop go on sharing it.
     pub fn with(&self, old: &Expr, new: &Expr) -> Self {
         let term = |term: &Term| Term { value: replaced(&term.value, old, new), ..*term };

@@ -240,6 +240,9 @@ impl Search<'_> {
         let start = self.course.meter.spent();
         let mut own = Vec::new();
         population.forget();
+        // Where the search nearly walks straight to the goal, a curve such as `isqrt(sum(…))` fits
+        // the size in hand a little better than a weight does, and fails on larger ones.
+        population.is_linear = self.course.is_easy();
         if self.work > 0.0 && !round.is_late() {
             let finer = [Samples::new(self.course.puzzle(), 16, &mut self.random)];
             population.simplify_leaders(|formula| simplify::simplified(formula, &finer));

@@ -301,9 +301,10 @@ impl<'a> Mutator<'a> {
         let name = own.variables.choose(&mut self.random)?.clone();
         let end = self.vocabulary.ends.choose(&mut self.random)?.clone();
         let changed = own.body.substitute(&[(name, end)])?;
-        let reduction = ["sum", "min"].choose(&mut self.random)?;
-        let contrast = Expr::infix(Infix::Subtract, changed, own.body);
         let sign = self.samples.of(&own.whole)?.height().signum();
+        let most_hopeful = if sign > 0.0 { "min" } else { "max" };
+        let reduction = *["sum", most_hopeful].choose(&mut self.random)?;
+        let contrast = Expr::infix(Infix::Subtract, changed, own.body);
         self.with_term(parent, &reduce(reduction, contrast, &own.vectors), Some(sign))
     }
 

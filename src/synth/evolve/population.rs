@@ -57,7 +57,6 @@ pub(super) struct Heat<'a> {
     pub lenience: f64,
 }
 
-#[derive(Clone)]
 pub(super) struct Population {
     /// Best first, and never empty.
     pub members: Vec<Member>,
@@ -68,6 +67,8 @@ pub(super) struct Population {
     max_size: usize,
     /// A child has no more terms than this, unless its parent has.
     pub max_terms: usize,
+    /// Whether a child may have no more curves than its parent.
+    pub is_linear: bool,
 }
 
 impl Population {
@@ -76,7 +77,14 @@ impl Population {
         let founders = members.iter().filter_map(|member| member.formula.clone()).collect_vec();
         let written_out = founders.iter().filter_map(Formula::program);
         let max_size = written_out.map(|one| one.size() * 3 / 2).fold(MAX_SIZE, usize::max);
-        Self { members, founders, tried: FxHashMap::default(), max_size, max_terms: 1 }
+        Self {
+            members,
+            founders,
+            tried: FxHashMap::default(),
+            max_size,
+            max_terms: 1,
+            is_linear: false,
+        }
     }
 
     pub fn leader(&self) -> &Program {
@@ -120,6 +128,7 @@ impl Population {
             let formula = Some(formula).filter(|formula| formula.terms.len() <= max_terms)?;
             let values = samples.of_formula(&formula).filter(|values| values.height() > 0.0)?;
             let program = formula.program().filter(|program| program.size() <= self.max_size)?;
+            (!self.is_linear || formula.curves() <= own.formula.as_ref()?.curves()).then_some(())?;
             Some((Member::new(program), parent, values.fingerprint()))
         };
         let seeds = (0..tries).map(|_| random.random()).collect_vec();
