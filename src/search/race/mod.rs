@@ -13,6 +13,7 @@ pub(crate) use avx512::Race;
 pub(crate) use layout::RaceLayout;
 
 /// What a race may spend, and what it makes of each search that ends.
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
 pub(crate) struct RaceRules<'a> {
     pub starts: &'a [Vec<i16>],
     /// The most expansions for one start.

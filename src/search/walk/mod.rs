@@ -3,7 +3,15 @@
 mod flat;
 mod packed;
 mod rising;
+#[cfg_attr(
+    not(target_arch = "x86_64"),
+    expect(dead_code, reason = "only x86 has registers for it")
+)]
 mod wide;
+#[cfg_attr(
+    not(target_arch = "x86_64"),
+    expect(dead_code, reason = "only x86 has registers for it")
+)]
 mod wide_plan;
 #[cfg(target_arch = "x86_64")]
 mod x86;
