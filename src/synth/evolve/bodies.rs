@@ -161,21 +161,12 @@ impl<'a> Editor<'a> {
     fn recode_variables(&mut self, body: &Expr) -> Option<Expr> {
         let operator = self.operator();
         let by = if self.random.random_bool(0.7) { self.parameter() } else { self.constant() };
-        self.recoded(body, operator, &by)
+        recoded(body, &self.variables, operator, &by)
     }
 
-    /// Reads the variables as numbers of two digits, and applies the body to each digit.
     fn split_digits(&mut self, body: &Expr) -> Option<Expr> {
         let base = if self.random.random_bool(0.7) { self.parameter() } else { self.constant() };
-        let digit = |operator| self.recoded(body, Kind::Infix(operator), &base);
-        Some(Expr::infix(Infix::Add, digit(Infix::Divide)?, digit(Infix::Remainder)?))
-    }
-
-    fn recoded(&self, body: &Expr, operator: Kind, by: &Expr) -> Option<Expr> {
-        let recoded = |name: &Name| {
-            (name.clone(), Expr::new(operator.clone(), vec![Expr::name(name), by.clone()]))
-        };
-        body.substitute(&self.variables.iter().map(recoded).collect_vec())
+        in_digits(body, &self.variables, &base)
     }
 
     /// Joins a part to a copy of it that differs in one systematic way.
@@ -212,6 +203,19 @@ impl<'a> Editor<'a> {
             Some(if editor.random.random() { joined } else { gift })
         })
     }
+}
+
+/// Reads the variables as numbers of two digits, and applies the body to each digit.
+pub(super) fn in_digits(body: &Expr, variables: &[Name], base: &Expr) -> Option<Expr> {
+    let digit = |operator| recoded(body, variables, Kind::Infix(operator), base);
+    Some(Expr::infix(Infix::Add, digit(Infix::Divide)?, digit(Infix::Remainder)?))
+}
+
+fn recoded(body: &Expr, variables: &[Name], operator: Kind, by: &Expr) -> Option<Expr> {
+    let recoded = |name: &Name| {
+        (name.clone(), Expr::new(operator.clone(), vec![Expr::name(name), by.clone()]))
+    };
+    body.substitute(&variables.iter().map(recoded).collect_vec())
 }
 
 fn with_operator(expr: &Expr, old: &Kind, new: &Kind) -> Expr {

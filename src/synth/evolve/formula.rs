@@ -74,6 +74,16 @@ impl Formula {
         self
     }
 
+    /// A weight such as 0.98 acts as 1 while sums are small, and then fails on larger sizes.
+    pub fn with_near_weights_whole(mut self) -> Self {
+        for Term { weight, .. } in &mut self.terms {
+            if (*weight - weight.round()).abs() <= 0.05 && weight.round() != 0.0 {
+                *weight = weight.round();
+            }
+        }
+        self
+    }
+
     /// The distinct outermost loops, such as `sum(map(…))`, in the order of the terms.
     pub fn loops(&self) -> Vec<Expr> {
         let mut found = Vec::new();

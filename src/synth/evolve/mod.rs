@@ -31,7 +31,7 @@ use crate::puzzle::PuzzleFamily;
 use crate::sketch::Sketch;
 use course::Course;
 use formula::Formula;
-use mutate::{Mutator, Vocabulary};
+use mutate::{Mutator, Vocabulary, with_both_ends};
 use population::Population;
 use samples::Samples;
 
@@ -51,6 +51,10 @@ const SHORTENING_POWERS: [f64; 2] = [4.0, 10.0];
 /// Mutations tried in a generation, and the work of making one for each token.
 const TRIES: usize = 160;
 const TRY_WORK: f64 = 12_000.0;
+/// Digits are smaller than what they come from, so a body on digits is tried at these weights.
+const DIGIT_WEIGHTS: [f64; 2] = [2.0, 4.0];
+/// How many of the best finalists also enter with both ends paired.
+const CLOSED: usize = 6;
 /// How many random formulas join a search that has few others.
 const INVENTED: usize = 300;
 
@@ -157,6 +161,15 @@ pub(super) fn search(
     if work > 0.0 {
         let formulas = filled.iter().filter_map(|candidate| Formula::of(&candidate.program));
         founders.extend(formulas.filter_map(|formula| formula.scaled(HEAVIER).program()));
+    }
+    if work > 0.0 && !search.vocabulary.bases().is_empty() {
+        // How a body does on whole tokens says little of how it does on their digits, so all go on.
+        let smallest = Settings { body_size: 2, survivors: 100, ..settings.clone() };
+        let (_, small) = fill_sketches(family, &smallest, sketches, &loss, &monitor.share(0.05))?;
+        let formulas = small.iter().filter_map(|candidate| Formula::of(&candidate.program));
+        let split = formulas.flat_map(|formula| search.vocabulary.in_digits(&formula));
+        let weighted = split.cartesian_product(DIGIT_WEIGHTS);
+        founders.extend(weighted.filter_map(|(formula, weight)| formula.scaled(weight).program()));
     }
     if refinement.from.is_empty() && founders.len() < settings.survivors && work > 0.0 {
         founders.extend(search.invent());
@@ -289,14 +302,19 @@ impl Search<'_> {
         let distinct = finalists.iter().unique_by(|program| program.to_string()).collect_vec();
         let simplified = |program: &Program| {
             let formula = Formula::of(program).filter(|_| !monitor.is_late())?;
-            simplify::simplified(&formula, &samples).program()
+            simplify::simplified(&formula, &samples).with_near_weights_whole().program()
         };
         let mut polished: Vec<Program> = (distinct.into_par_iter())
             .map(|program| simplified(program).unwrap_or_else(|| program.clone()))
             .collect();
+        // These gain a move or so, which only the last exam is long enough to see.
+        let closed =
+            polished.iter().take(CLOSED).filter_map(Formula::of).map(|one| with_both_ends(&one));
+        let closed = closed.collect_vec();
         let ends = [&polished[0], &polished[polished.len() - 1]].map(Formula::of);
         let lighter = ends.into_iter().flatten().cartesian_product([0.9, 0.8, 0.7, 0.6, 0.5]);
         polished.extend(lighter.filter_map(|(formula, factor)| formula.scaled(factor).program()));
+        polished.extend(closed.iter().filter_map(Formula::program));
         polished
     }
 }

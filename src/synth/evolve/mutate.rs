@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 
-use super::bodies::Editor;
+use super::bodies::{Editor, in_digits};
 use super::formula::{Formula, grafted, map_of, replaced, rounded};
 use super::samples::Samples;
 use crate::grammar::variable;
@@ -34,6 +34,20 @@ impl Vocabulary {
         }
         let is_scale_free = for_beam && puzzle.greatest_cost() == 1;
         Self { parameters: own.chain([Expr::name("len")]).collect(), ends, is_scale_free }
+    }
+
+    /// The puzzle's own parameters.
+    pub fn bases(&self) -> &[Expr] {
+        &self.parameters[..self.parameters.len() - 1]
+    }
+
+    /// `formula` with its first loop's variables read as two digits, for each of the puzzle's own
+    /// parameters as the base. Such a body is too far from any small one for mutation to reach.
+    pub fn in_digits(&self, formula: &Formula) -> Vec<Formula> {
+        let Some(own) = formula.loops().first().and_then(Loop::of) else { return Vec::new() };
+        let bodies =
+            self.bases().iter().filter_map(|base| in_digits(&own.body, &own.variables, base));
+        bodies.map(|body| formula.with(&own.whole, &own.with_body(body))).collect()
     }
 }
 
@@ -77,6 +91,34 @@ impl Loop {
     fn with_body(&self, body: Expr) -> Expr {
         reduce(self.reduction(), body, &self.vectors)
     }
+}
+
+/// A sum over a vector and its `shift` pairs one end with the fill, and the other with nothing. This
+/// adds that last pair, with what would stand beyond that end in the goal 1..N.
+pub(super) fn with_both_ends(formula: &Formula) -> Formula {
+    let last_pair = |value: &Expr| {
+        let own = Loop::of(value).filter(|own| own.reduction() == "sum")?;
+        let [vector, shifted] = &own.vectors[..] else { return None };
+        let past_end = Expr::infix(Infix::Add, Expr::name("len"), Expr::int(1));
+        let (end, beyond) = match (&shifted.kind, shifted.operands()) {
+            (Kind::Call(name), [_, by, _]) if &**name == "shift" && *by == Expr::int(-1) => {
+                (Expr::int(1), Expr::int(0))
+            }
+            (Kind::Call(name), [_, by, _]) if &**name == "shift" && *by == Expr::int(1) => {
+                (Expr::name("len"), past_end)
+            }
+            _ => return None,
+        };
+        let pair = [beyond, Expr::new(Kind::Index, vec![vector.clone(), end])];
+        own.body.substitute(&own.variables.into_iter().zip(pair).collect_vec())
+    };
+    let mut closed = formula.clone();
+    for term in &formula.terms {
+        if let Some(pair) = last_pair(&term.value) {
+            closed.add(term.weight, &pair);
+        }
+    }
+    closed
 }
 
 fn reduce(reduction: &str, body: Expr, vectors: &[Expr]) -> Expr {
