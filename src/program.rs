@@ -80,7 +80,8 @@ impl Program {
         HEURISTICS.names()
     }
 
-    /// The shipped heuristics whose first line says that they are for this puzzle, with their names.
+    /// The puzzle's heuristics from the literature, with their names: the shipped ones whose first
+    /// line is `// Puzzle: NAME`.
     pub fn shipped_for(puzzle: &PuzzleFamily) -> impl Iterator<Item = (&'static str, Self)> {
         let heading = format!("// Puzzle: {}", puzzle.name());
         Self::shipped().filter_map(move |name| {

@@ -19,7 +19,7 @@ use crate::graph::{Type, Value};
 use crate::syntax::Expr;
 
 /// How many programs a thread takes at a time in `fold`.
-const RUN: usize = 256;
+const RUN: usize = 64;
 
 pub(super) struct Semantics {
     pub rules: Rules,
