@@ -40,6 +40,7 @@ mod program;
 pub mod prove;
 mod puzzle;
 pub mod report;
+mod run;
 mod search;
 mod shipped;
 mod sketch;
@@ -63,9 +64,10 @@ pub use learn::{
 };
 pub use program::{Program, Rounding};
 pub use puzzle::{Drawing, Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
+pub use run::{Shard, Status, Stop};
 pub use search::{Beam, Explanation, FastPath, Outcome, Progress, Solution, Solver, Unsolved};
 pub use source::{Diagnostics, Fault, Span};
 pub use synth::{
     FoundHeuristic, FoundSketch, FrontPoint, KnownHeuristic, Loss, Objective, Refinement, Rung,
-    Score, Settings, SketchChoice, Status, Stop, Synthesis, synthesize, synthesize_watched,
+    Score, Settings, SketchChoice, Synthesis, synthesize, synthesize_watched,
 };

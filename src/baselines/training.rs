@@ -13,6 +13,7 @@ use crate::graph::Scalar;
 use crate::learn::{Dataset, RankSettings, rank_sketches};
 use crate::neural::regression::{self, Architecture, Reader, Schedule};
 use crate::puzzle::PuzzleFamily;
+use crate::run::Caps;
 use crate::search::{Outcome, Solver};
 use crate::sketch::Sketch;
 use crate::synth::{Expansions, FoundSketch, Monitor, Rung, Score, Settings, Status, Stop};
@@ -78,7 +79,7 @@ pub fn train_watched(
     watch: &(dyn Fn(Status) + Sync),
 ) -> Result<Training> {
     check(family, settings)?;
-    let monitor = Monitor::new(settings.time, watch);
+    let monitor = Monitor::new(Caps::new(settings.time, None), watch);
     let fixed_size = settings.model_size();
     if let (Some(own), Some(test)) = (fixed_size, settings.test_size)
         && own != test
@@ -126,7 +127,7 @@ impl Model {
     /// network for one size takes only the states of the first size in `settings.training`.
     pub fn train_on(family: &PuzzleFamily, data: &Dataset, settings: &Settings) -> Result<Self> {
         check(family, settings)?;
-        Ok(fit(family, data, settings, &Monitor::new(settings.time, &|_| {}))?.0)
+        Ok(fit(family, data, settings, &Monitor::new(Caps::new(settings.time, None), &|_| {}))?.0)
     }
 }
 

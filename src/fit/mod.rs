@@ -19,6 +19,7 @@ use itertools::Itertools;
 use crate::check::Environment;
 use crate::error::{Result, refuse};
 use crate::learn::{Dataset, RankSettings, Skip, rank_sketches};
+use crate::run::Caps;
 use crate::sketch::Sketch;
 use crate::synth::{FoundSketch, Loss, Monitor, Status, Stop};
 use metric::Rows;
@@ -55,7 +56,7 @@ pub fn fit_watched(
     watch: &(dyn Fn(Status) + Sync),
 ) -> Result<Fit> {
     settings.check(data)?;
-    let monitor = Monitor::new(settings.time, watch);
+    let monitor = Monitor::new(Caps::new(settings.time, None), watch);
     let environment = Environment::new(data.tokens);
     let (families, sketches) = match &settings.sketch {
         Some(own) => {

@@ -75,7 +75,7 @@ impl FitSettings {
         if self.target.is_nan() || !(self.tolerance >= 0.0 && self.tolerance.is_finite()) {
             refuse!("the target must be a number, and the tolerance a number from 0 up");
         }
-        crate::synth::Monitor::check_seconds(self.time)
+        crate::run::Caps::check(self.time, None)
     }
 
     pub(super) fn largest_sketch(&self) -> Result<usize> {

@@ -3,12 +3,14 @@
 use std::cmp::Ordering;
 use std::num::NonZeroU64;
 
+use serde::{Deserialize, Serialize};
+
 use crate::program::Program;
 
 /// At most this many programs that tie with a leader are kept beside it.
 const MAX_VARIANTS: usize = 3;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Candidate {
     pub program: Program,
     pub loss: f64,

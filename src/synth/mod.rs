@@ -13,7 +13,6 @@ mod hole;
 mod ladder;
 mod leaders;
 mod loss;
-mod monitor;
 mod report;
 mod result;
 mod searches;
@@ -27,7 +26,6 @@ mod trial;
 pub use evolve::Refinement;
 pub use exam::Objective;
 pub use loss::Loss;
-pub use monitor::{Status, Stop};
 pub use result::{FoundHeuristic, FoundSketch, FrontPoint, KnownHeuristic, Synthesis};
 pub use settings::{Rung, Settings, SketchChoice};
 pub use trial::Score;
@@ -35,12 +33,13 @@ pub use trial::Score;
 use crate::baselines::Method;
 use crate::error::{Result, refuse};
 use crate::puzzle::PuzzleFamily;
+use crate::run::{Caps, monitor};
+pub(crate) use crate::run::{Monitor, Status, Stop};
 use evolve::Refined;
 pub(crate) use expansions::Expansions;
 pub(crate) use fill::{COMPILING_COST, Job};
 pub(crate) use leaders::{Candidate, Leaders};
 pub(crate) use loss::SketchLoss;
-pub(crate) use monitor::Monitor;
 use searches::{choose_sketches, fill_sketches};
 
 /// Finds heuristics for a puzzle, on rayon's threads.
@@ -64,7 +63,7 @@ pub fn synthesize_watched(
     watch: &(dyn Fn(Status) + Sync),
 ) -> Result<Synthesis> {
     settings.check(family)?;
-    let monitor = Monitor::new(settings.time, watch);
+    let monitor = Monitor::new(Caps::new(settings.time, None), watch);
     let (sketches, ranking) = choose_sketches(family, settings, &monitor)?;
     let refined = match (settings.max_factor, &settings.refinement) {
         (Some(max_factor), _) => {

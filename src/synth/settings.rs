@@ -194,7 +194,7 @@ impl Settings {
                 refuse!("{name} must be at least 1");
             }
         }
-        super::Monitor::check_seconds(self.time)?;
+        crate::run::Caps::check(self.time, None)?;
         if self.max_factor.is_some_and(|factor| !(1.0..=1e6).contains(&factor)) {
             refuse!("max_factor must be between 1, which means admissible, and 1,000,000");
         }

@@ -41,7 +41,7 @@ fn leaders(
     let (grammar, environment) =
         (&Grammar::parse(GRAMMAR).unwrap(), &family.environment(Scalar::Int));
     let sketch = &Sketch::new(sketch.parse().unwrap(), grammar, environment).unwrap();
-    let (enumerator, monitor) = (BaseSynthesizer::BottomUp, &Monitor::new(None, &|_| {}));
+    let (enumerator, monitor) = (BaseSynthesizer::BottomUp, &Monitor::idle());
     let mut leaders = Leaders::new(capacity);
     Job { sketch, grammar, environment, enumerator, loss, monitor }
         .run(body_size, u64::MAX, &mut leaders)

@@ -1,0 +1,72 @@
+//! One of several processes that share a search.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result, refuse};
+
+const MAX_SHARDS: u32 = 100_000;
+
+/// Shard I of N, written `I/N` and counted from 1.
+///
+/// ```
+/// let shard: neurosketch::Shard = "3/16".parse()?;
+/// assert_eq!((shard.number(), shard.count()), (3, 16));
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Shard {
+    number: u32,
+    count: u32,
+}
+
+impl Shard {
+    /// All of a search.
+    pub(crate) const WHOLE: Self = Self { number: 1, count: 1 };
+
+    /// Shard `number` of `count`.
+    pub fn new(number: u32, count: u32) -> Result<Self> {
+        if !(1..=MAX_SHARDS).contains(&count) {
+            refuse!("the number of shards must be from 1 to 100,000, not {count}");
+        }
+        if !(1..=count).contains(&number) {
+            refuse!("there is no shard {number}/{count}: shards count from 1 to {count}");
+        }
+        Ok(Self { number, count })
+    }
+
+    /// I, from 1.
+    pub fn number(self) -> u32 {
+        self.number
+    }
+
+    /// N.
+    pub fn count(self) -> u32 {
+        self.count
+    }
+
+    /// Each key belongs to exactly one of the N shards.
+    #[inline]
+    pub(crate) fn owns(self, key: u64) -> bool {
+        key % u64::from(self.count) + 1 == u64::from(self.number)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.split_once('/').map(|(i, n)| (i.trim().parse(), n.trim().parse())) {
+            Some((Ok(number), Ok(count))) => Self::new(number, count),
+            _ => refuse!("write a shard as I/N, such as 3/16"),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}/{}", self.number, self.count)
+    }
+}
