@@ -41,6 +41,14 @@ macro_rules! refuse {
 }
 pub(crate) use refuse;
 
+/// Puts the name of a file, or of a place in one, before an error's message.
+pub(crate) fn about(subject: impl std::fmt::Display) -> impl Fn(Error) -> Error {
+    move |cause| Error::Invalid(format!("{subject}: {cause}"))
+}
+
+/// Comparing two words takes the product of their lengths, and nobody mistypes one this long.
+const MAX_SUGGESTED_BYTES: usize = 255;
+
 /// The candidate that `word` is most likely a slip for, if any is close.
 pub(crate) fn closest<'a>(
     word: &str,
@@ -49,6 +57,7 @@ pub(crate) fn closest<'a>(
     let word = word.to_lowercase();
     candidates
         .into_iter()
+        .filter(|candidate| candidate.len().max(word.len()) <= MAX_SUGGESTED_BYTES)
         .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= word.chars().count().div_ceil(3))
         .min()

@@ -8,6 +8,9 @@ use crate::error::{Error, Result, refuse};
 /// The largest heuristic, grammar or puzzle file, in bytes.
 pub(crate) const MAX_SOURCE_BYTES: usize = 1 << 20;
 
+/// The largest file of instances, rows or weights, in bytes.
+const MAX_DATA_BYTES: usize = 500 << 20;
+
 /// Names the path in an I/O error.
 pub(crate) fn at(path: &Path) -> impl Fn(std::io::Error) -> Error + '_ {
     move |cause| Error::File { path: path.to_owned(), cause }
@@ -18,18 +21,42 @@ pub(crate) fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
-/// Reads a data file of any length.
+/// Reads a data file. The path `-` is standard input.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&std::fs::read(path).map_err(at(path))?))
+    if path == Path::new("-") {
+        return read_up_to(std::io::stdin(), path, MAX_DATA_BYTES, "a data file");
+    }
+    read_up_to(std::fs::File::open(path).map_err(at(path))?, path, MAX_DATA_BYTES, "a data file")
 }
 
-/// Reads a source file, without loading more of it than the limit.
+/// Reads a heuristic, a grammar or a puzzle.
 pub(crate) fn read_source(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
     let file = std::fs::File::open(path).map_err(at(path))?;
-    file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(at(path))?;
-    if bytes.len() > MAX_SOURCE_BYTES {
-        refuse!("{} is larger than 1 MiB, the limit for a source file", path.display());
+    read_up_to(file, path, MAX_SOURCE_BYTES, "a source file")
+}
+
+/// An input as a command line gives it: `-` for standard input, else a file, else the text itself.
+pub fn read_input(argument: &str) -> Result<String> {
+    let path = Path::new(argument);
+    if argument == "-" || is_readable(path) { read_text(path) } else { Ok(argument.to_owned()) }
+}
+
+/// Whether a path names a file, or something like one such as a pipe.
+pub(crate) fn is_readable(path: &Path) -> bool {
+    path.exists() && !path.is_dir()
+}
+
+/// What messages call a file that [`read_text`] reads.
+pub(crate) fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// Never loads more than the limit, since a device or a pipe may have no end.
+fn read_up_to(input: impl Read, path: &Path, limit: usize, kind: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    input.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(at(path))?;
+    if bytes.len() > limit {
+        refuse!("{} is larger than {} MiB, the limit for {kind}", name_of(path), limit >> 20);
     }
     Ok(decode(&bytes))
 }

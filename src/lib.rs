@@ -52,6 +52,8 @@ pub use baselines::{BaselineSettings, Encoding, Method, Model, Training, train, 
 pub use emit::{EmitOptions, Language};
 pub use enumerate::BaseSynthesizer;
 pub use error::{Error, Result};
+#[doc(hidden)]
+pub use files::read_input;
 pub use fit::{Fit, FitSettings, FittedProgram, Metric, fit, fit_watched, fit_with};
 pub use grammar::{Census, Grammar};
 pub use graph::Value;

@@ -5,6 +5,7 @@ use std::path::Path;
 use include_dir::{Dir, include_dir};
 
 use crate::error::{Error, Result, closest};
+use crate::files;
 use crate::source::Source;
 
 /// The shipped files of one kind.
@@ -47,7 +48,7 @@ impl Shelf {
     /// The shipped file that `word` names, else the user's, if there is either.
     pub fn find(&self, word: &str) -> Option<Result<Source>> {
         let path = Path::new(word);
-        let on_disk = || (path.exists() && !path.is_dir()).then(|| Source::read(path));
+        let on_disk = || files::is_readable(path).then(|| Source::read(path));
         self.get(word).map(Ok).or_else(on_disk)
     }
 

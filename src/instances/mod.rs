@@ -3,10 +3,9 @@
 mod reading;
 pub(crate) mod rows;
 
-use std::io::Read;
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::error::{Result, about};
 use crate::files;
 use crate::puzzle::PuzzleFamily;
 
@@ -23,15 +22,7 @@ impl Instance {
     /// Reads a file of instances, one a line. The path `-` is standard input. With a `size`, every
     /// instance must have that many tokens.
     pub fn read_all(path: &Path, family: &PuzzleFamily, size: Option<usize>) -> Result<Vec<Self>> {
-        let (name, text) = if path == Path::new("-") {
-            let mut bytes = Vec::new();
-            std::io::stdin().read_to_end(&mut bytes).map_err(files::at(path))?;
-            ("standard input".to_owned(), files::decode(&bytes))
-        } else {
-            (path.display().to_string(), files::read_text(path)?)
-        };
-        Self::parse_all(&text, family, size)
-            .map_err(|cause| Error::Invalid(format!("{name}: {cause}")))
+        Self::parse_all(&files::read_text(path)?, family, size).map_err(about(files::name_of(path)))
     }
 
     /// [`read_all`](Self::read_all), on a file's text.

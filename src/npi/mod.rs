@@ -39,7 +39,7 @@ pub use environments::interface::Environment;
 pub use interpreter::Halt;
 pub use model::Model;
 pub use program::Style;
-pub use run::{Ending, Finished, RunOptions, Tracer, read_input};
+pub use run::{Ending, Finished, RunOptions, Tracer};
 pub use task::Task;
 pub use tasks::pancake_flips;
 pub use train::{Progress, Trained, Training};

@@ -1,8 +1,7 @@
 //! Runs a reference program, a controller or a network on an input.
 
 use std::cell::RefCell;
-use std::io::Read;
-use std::path::Path;
+
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -11,7 +10,7 @@ use super::interpreter::{Halt, Observation, Policy, Step, interpret};
 use super::vocabulary::Vocabulary;
 use super::{Model, Style, Task};
 use crate::error::Result;
-use crate::files;
+
 use crate::neural::npi::{Memory, Network};
 
 /// The default step limit for a program that is known to end: a minute or two of work.
@@ -47,20 +46,6 @@ pub struct Finished {
 
 /// How a run on a valid input ended.
 pub type Ending = std::result::Result<Finished, Halt>;
-
-/// An input as a command line gives it: `-` for standard input, else a file, else the text itself.
-pub fn read_input(argument: &str) -> Result<String> {
-    let path = Path::new(argument);
-    if argument == "-" {
-        let mut bytes = Vec::new();
-        std::io::stdin().read_to_end(&mut bytes).map_err(files::at(path))?;
-        Ok(files::decode(&bytes))
-    } else if path.exists() && !path.is_dir() {
-        files::read_text(path)
-    } else {
-        Ok(argument.to_owned())
-    }
-}
 
 impl Task {
     /// Runs the reference program.

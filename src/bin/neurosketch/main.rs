@@ -1,12 +1,21 @@
 //! The command line: the only part of the crate that prints. Each command has a file.
 
+/// Takes the place of the standard macro, which panics once nobody reads standard error.
+macro_rules! eprintln {
+    ($($message:tt)*) => {{
+        _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{}\n", format_args!($($message)*)));
+    }};
+}
+
 mod compare;
 mod compile;
+mod completions;
 mod emit;
 mod eval;
 mod explain;
 mod fit;
 mod grammar;
+mod help;
 mod layers;
 mod npi;
 mod options;
@@ -26,7 +35,7 @@ use clap::{Parser, Subcommand};
 
 /// Finds short, readable heuristics for permutation puzzles and compiles them to native code.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = help::overview())]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -47,6 +56,7 @@ enum Command {
     Prove(prove::Prove),
     Layers(layers::Layers),
     Npi(npi::Npi),
+    Completions(completions::Completions),
 }
 
 /// Why a command did not succeed.
@@ -78,23 +88,28 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
         Command::Prove(prove) => prove.run(out),
         Command::Layers(layers) => layers.run(out),
         Command::Npi(npi) => npi.run(out),
+        Command::Completions(completions) => completions.run(out),
+    }
+}
+
+impl Failure {
+    /// Says what went wrong, if anything is left to say, and gives the exit status.
+    fn report(self) -> u8 {
+        match self {
+            // The reader, such as `head`, has all that it wants.
+            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => 0,
+            Self::Refuted => 1,
+            failure => {
+                eprintln!("error: {failure}");
+                2
+            }
+        }
     }
 }
 
 fn main() -> ExitCode {
     let command = Cli::parse_from(compare::shield_programs(std::env::args_os().collect())).command;
     let mut out = io::BufWriter::new(io::stdout());
-    let outcome = run(command, &mut out);
-    match outcome.and(out.flush().map_err(Failure::from)) {
-        Ok(()) => ExitCode::SUCCESS,
-        // The reader, such as `head`, has all that it wants.
-        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-            ExitCode::SUCCESS
-        }
-        Err(Failure::Refuted) => ExitCode::from(1),
-        Err(failure) => {
-            eprintln!("error: {failure}");
-            ExitCode::from(2)
-        }
-    }
+    let outcome = run(command, &mut out).and(out.flush().map_err(Failure::from));
+    outcome.map_or_else(|failure| failure.report().into(), |()| ExitCode::SUCCESS)
 }

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use comfy_table::{Table, presets};
 use itertools::Itertools;
-use neurosketch::Error;
 use neurosketch::npi::{
     AccuracyColumn, AccuracyTable, Ending, Experiment, Model, Progress, RunOptions, Size, Style,
-    Task, Trained, Training, Verdict, read_input,
+    Task, Trained, Training, Verdict,
 };
 use neurosketch::report::{self, Cell, Report};
+use neurosketch::{Error, read_input};
 
 use crate::options::make_folder;
 use crate::{Failure, Outcome};
