@@ -36,6 +36,7 @@ mod learn;
 mod neural;
 pub mod npi;
 mod plan;
+mod processor;
 mod program;
 pub mod prove;
 mod puzzle;

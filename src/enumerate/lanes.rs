@@ -8,6 +8,7 @@ use super::probes::{Probes, digest};
 use super::reals::{self, RealOperator};
 use crate::grammar::Placeholder;
 use crate::graph::{Binary, Graph, Id, Node, Scalar, Type, Unary, Value};
+use crate::processor;
 
 /// A lane's magnitude stays below this, so that no sum, quotient or `abs` can wrap.
 const LIMIT: i32 = 1 << 30;
@@ -50,16 +51,8 @@ fn fits(lane: i32) -> bool {
 
 /// The instructions that the loops use. Only `available` makes one, so the processor has them.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Instructions(Set);
-
-#[derive(Clone, Copy, Debug)]
-enum Set {
-    Portable,
-    #[cfg(target_arch = "x86_64")]
-    Avx2,
-    #[cfg(target_arch = "x86_64")]
-    Avx512,
-}
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+pub(super) struct Instructions(processor::Instructions);
 
 /// Defines a method that runs an always-inlined function with the chosen instructions.
 macro_rules! vectorised {
@@ -67,45 +60,27 @@ macro_rules! vectorised {
         #[inline]
         pub fn $name(self, $($argument: $ty),*) -> $result {
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx2")]
-            fn avx2($($argument: $ty),*) -> $result {
-                $plain($($argument),*)
+            {
+                use processor::{Instructions::*, compiled_for};
+                compiled_for!(Avx2, fn avx2($($argument: $ty),*) -> $result { $plain($($argument),*) });
+                compiled_for!(Avx512, fn avx512($($argument: $ty),*) -> $result { $plain($($argument),*) });
+                match self.0 {
+                    // SAFETY: the set is one of those available.
+                    Avx512 => return unsafe { avx512($($argument),*) },
+                    // SAFETY: as above.
+                    Avx2 => return unsafe { avx2($($argument),*) },
+                    Portable => {}
+                }
             }
-            #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
-            fn avx512($($argument: $ty),*) -> $result {
-                $plain($($argument),*)
-            }
-            match self.0 {
-                Set::Portable => $plain($($argument),*),
-                #[cfg(target_arch = "x86_64")]
-                // SAFETY: `available` offers this set only where it detects the feature.
-                Set::Avx2 => unsafe { avx2($($argument),*) },
-                #[cfg(target_arch = "x86_64")]
-                // SAFETY: `available` offers this set only where it detects all four features.
-                Set::Avx512 => unsafe { avx512($($argument),*) },
-            }
+            $plain($($argument),*)
         }
     };
 }
 
 impl Instructions {
-    /// The sets that this processor has, the widest last.
-    pub fn available() -> Vec<Self> {
-        let sets = [
-            (Set::Portable, true),
-            #[cfg(target_arch = "x86_64")]
-            (Set::Avx2, is_x86_feature_detected!("avx2")),
-            #[cfg(target_arch = "x86_64")]
-            (
-                Set::Avx512,
-                is_x86_feature_detected!("avx512f")
-                    && is_x86_feature_detected!("avx512bw")
-                    && is_x86_feature_detected!("avx512dq")
-                    && is_x86_feature_detected!("avx512vl"),
-            ),
-        ];
-        sets.into_iter().filter(|&(_, present)| present).map(|(set, _)| Self(set)).collect()
+    /// The sets that this processor has, the widest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        processor::Instructions::available().map(Self)
     }
 
     vectorised!(apply = apply(operator: Operator, operands: [&[i32]; 3], out: &mut [i32]) -> bool);

@@ -92,7 +92,7 @@ impl Semantics {
             }
             places.push(Arc::clone(place));
         }
-        let widest = Instructions::available().pop().expect("the portable set is always there");
+        let widest = Instructions::available().next().expect("the portable set is always there");
         Ok(Self { rules, kernels, instructions: widest, places })
     }
 

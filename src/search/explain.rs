@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::children::Children;
 use super::kernel::Strategy;
-use super::walk::Instructions;
 use super::{FastPath, Kernel};
 use crate::error::Result;
 use crate::graph::{Fold, Interval, Node, Scalar};
 use crate::plan::{Origin, Plan, Subject, Term};
+use crate::processor::Instructions;
 use crate::program::{Program, Rounding};
 use crate::puzzle::Puzzle;
 
@@ -93,7 +93,7 @@ fn describe(strategy: &Strategy) -> &'static str {
         Strategy::Wide(_, Instructions::Avx512) => {
             "all children at once, a byte lane each, in AVX-512"
         }
-        Strategy::Wide(_, Instructions::Avx2) => "all children at once, a byte lane each, in AVX2",
+        Strategy::Wide(..) => "all children at once, a byte lane each, in AVX2",
         Strategy::Packed(_) => "the state in one integer, and one look-up for each child",
         Strategy::Flat(_, Children::Unrolled(_), _) => {
             "straight-line native code for all children's changes"

@@ -4,12 +4,13 @@ use super::children::{Blueprint, Children, Evaluator, Lookups};
 use super::guards::Guards;
 use super::ida::{Request, Tally};
 use super::steps::Steps;
-use super::walk::{Engine, Flat, Instructions, MAX_MAGNITUDE, PackedPlan, Portable, WidePlan};
+use super::walk::{Engine, Flat, MAX_MAGNITUDE, PackedPlan, Portable, WidePlan};
 use super::{Beam, Progress};
 use crate::check::Typed;
 use crate::error::{Result, refuse};
 use crate::graph::{Domain, Interval, Layout, Node, Ranges, Scalar, Type};
 use crate::plan::{Plan, Tables};
+use crate::processor::Instructions;
 use crate::puzzle::Puzzle;
 
 /// Tables past this many entries fall out of the cache, where computing a term is faster.
@@ -142,7 +143,7 @@ impl<'a> Kernel<'a> {
                 ];
                 let (_, set) = sets
                     .into_iter()
-                    .find(|&(path, set)| may(path) && set.engine(&wide).is_some())?;
+                    .find(|&(path, set)| may(path) && wide.engine(set).is_some())?;
                 Some((wide.operations(), Strategy::Wide(wide, set)))
             }
             Guards::Pivot(pivot) if may(FastPath::Packing) => {
@@ -187,7 +188,7 @@ impl<'a> Kernel<'a> {
     /// What one thread needs to search.
     pub fn searcher(&self) -> Searcher<'_> {
         let engine = match &self.strategy {
-            Strategy::Wide(wide, set) => set.engine(wide).expect("it was built once before"),
+            Strategy::Wide(wide, set) => wide.engine(*set).expect("it was built once before"),
             Strategy::Packed(packed) => packed.engine(self.use_avx2),
             Strategy::Flat(steps, children, lookups) => {
                 let flat = Flat::new(self.puzzle, steps, &self.guards, children, lookups);

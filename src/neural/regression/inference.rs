@@ -127,19 +127,24 @@ impl Evaluator for Inference {
     fn evaluate(&mut self, states: &[i16]) -> Vec<f64> {
         #[cfg(target_arch = "x86_64")]
         {
-            #[target_feature(enable = "avx512f")]
-            fn with_avx512(network: &mut Inference, states: &[i16]) -> Vec<f64> {
-                network.run(states)
-            }
-            #[target_feature(enable = "avx2,fma")]
-            fn with_avx2(network: &mut Inference, states: &[i16]) -> Vec<f64> {
-                network.run(states)
-            }
-            if is_x86_feature_detected!("avx512f") {
+            use crate::processor::{Instructions, compiled_for};
+            compiled_for!(
+                Avx512,
+                fn with_avx512(network: &mut Inference, states: &[i16]) -> Vec<f64> {
+                    network.run(states)
+                }
+            );
+            compiled_for!(
+                Avx2,
+                fn with_avx2(network: &mut Inference, states: &[i16]) -> Vec<f64> {
+                    network.run(states)
+                }
+            );
+            if Instructions::Avx512.is_available() {
                 // SAFETY: the instructions were just detected.
                 return unsafe { with_avx512(self, states) };
             }
-            if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            if Instructions::Avx2.is_available() {
                 // SAFETY: as above.
                 return unsafe { with_avx2(self, states) };
             }

@@ -20,11 +20,11 @@ use std::ops::Range;
 
 pub(super) use flat::Flat;
 pub(super) use packed::PackedPlan;
-pub(super) use wide::Instructions;
 pub(super) use wide_plan::WidePlan;
 
 use super::beam::{self, Beam, Layers};
 use super::ida::{Request, Tally, Trail, search};
+use crate::processor::Instructions;
 
 /// No heuristic that is searched with is larger than this, so sums of a few cannot overflow.
 pub(super) const MAX_MAGNITUDE: i64 = 1 << 58;
@@ -152,6 +152,7 @@ pub(super) struct Portable<W: LayerWalker> {
 
 impl<W: LayerWalker> Portable<W> {
     pub fn new(walker: W, use_avx2: bool) -> Self {
+        let use_avx2 = use_avx2 && Instructions::Avx2.is_available();
         Self { walker, trail: Trail::default(), layers: None, use_avx2 }
     }
 }
@@ -159,8 +160,8 @@ impl<W: LayerWalker> Portable<W> {
 impl<W: LayerWalker> Engine for Portable<W> {
     fn search(&mut self, request: Request) -> Tally {
         #[cfg(target_arch = "x86_64")]
-        if self.use_avx2 && x86::has_avx2() {
-            // SAFETY: the instructions were just detected.
+        if self.use_avx2 {
+            // SAFETY: `new` detected the instructions.
             return unsafe { x86::search_with_avx2(&mut self.walker, &mut self.trail, request) };
         }
         search(&mut self.walker, &mut self.trail, request)
@@ -170,8 +171,8 @@ impl<W: LayerWalker> Engine for Portable<W> {
         let (walker, layers) = (&mut self.walker, self.layers.get_or_insert_default());
         let path = &mut self.trail.path;
         #[cfg(target_arch = "x86_64")]
-        if self.use_avx2 && x86::has_avx2() {
-            // SAFETY: the instructions were just detected.
+        if self.use_avx2 {
+            // SAFETY: `new` detected the instructions.
             return unsafe { x86::beam_with_avx2(walker, layers, path, beam, request) };
         }
         beam::search(walker, layers, path, beam, request)

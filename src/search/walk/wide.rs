@@ -5,16 +5,9 @@ use num_traits::PrimInt;
 use super::wide_plan::{MAX_LANES, Pass, Slot, WidePlan};
 use super::{LayerWalker, Overshoot, Walker};
 
-/// The vector instructions that a wide walker can be built on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::search) enum Instructions {
-    Avx512,
-    Avx2,
-}
-
 #[cfg(not(target_arch = "x86_64"))]
-impl Instructions {
-    pub fn engine<'a>(self, _: &'a WidePlan) -> Option<Box<dyn super::Engine + 'a>> {
+impl WidePlan<'_> {
+    pub fn engine(&self, _: crate::processor::Instructions) -> Option<Box<dyn super::Engine + '_>> {
         None
     }
 }

@@ -1,113 +1,100 @@
-//! The wide walker on AVX-512 and on AVX2, chosen at run time.
+//! Searches compiled for AVX-512 and for AVX2, and the wide walker on each.
 
 use std::arch::x86_64::*;
+use std::marker::PhantomData;
 
 use num_traits::PrimInt;
 
-use super::wide::{Instructions, Register, Wide, WideNode};
+use super::wide::{Register, Wide};
 use super::{Engine, LayerWalker, Walker, WidePlan};
+use crate::processor::{Instructions, compiled_for};
 use crate::search::beam::{self, Beam, Layers};
 use crate::search::ida::{Request, Tally, Trail, search};
 
-pub(super) fn has_avx2() -> bool {
-    is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("bmi2")
-        && is_x86_feature_detected!("popcnt")
+/// Defines the two searches for one set of instructions.
+macro_rules! searches {
+    ($set:ident, $search:ident, $beam:ident) => {
+        compiled_for!(
+            $set,
+            pub(super) fn $search<W: Walker>(
+                walker: &mut W,
+                trail: &mut Trail<W::Node>,
+                request: Request,
+            ) -> Tally {
+                search(walker, trail, request)
+            }
+        );
+        compiled_for!(
+            $set,
+            pub(super) fn $beam<W: LayerWalker>(
+                walker: &mut W,
+                layers: &mut Layers<W::Cell>,
+                path: &mut Vec<u32>,
+                beam: Beam,
+                request: Request,
+            ) -> Tally {
+                beam::search(walker, layers, path, beam, request)
+            }
+        );
+    };
 }
 
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-pub(super) fn search_with_avx2<W: Walker>(
-    walker: &mut W,
-    trail: &mut Trail<W::Node>,
-    request: Request,
-) -> Tally {
-    search(walker, trail, request)
-}
+searches!(Avx2, search_with_avx2, beam_with_avx2);
+searches!(Avx512, search_with_avx512, beam_with_avx512);
 
-#[target_feature(enable = "avx512bw,avx512vbmi,bmi1,bmi2,popcnt")]
-fn search_with_avx512<W: Walker>(
-    walker: &mut W,
-    trail: &mut Trail<W::Node>,
-    request: Request,
-) -> Tally {
-    search(walker, trail, request)
-}
-
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-pub(super) fn beam_with_avx2<W: LayerWalker>(
-    walker: &mut W,
-    layers: &mut Layers<W::Cell>,
-    path: &mut Vec<u32>,
-    beam: Beam,
-    request: Request,
-) -> Tally {
-    beam::search(walker, layers, path, beam, request)
-}
-
-#[target_feature(enable = "avx512bw,avx512vbmi,bmi1,bmi2,popcnt")]
-fn beam_with_avx512<W: LayerWalker>(
-    walker: &mut W,
-    layers: &mut Layers<W::Cell>,
-    path: &mut Vec<u32>,
-    beam: Beam,
-    request: Request,
-) -> Tally {
-    beam::search(walker, layers, path, beam, request)
-}
-
-impl Instructions {
-    /// The engine for `plan`, if this processor has the instructions and the plan suits them.
-    pub fn engine<'a>(self, plan: &'a WidePlan) -> Option<Box<dyn Engine + 'a>> {
-        let has_avx512 =
-            is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vbmi");
-        if !has_avx2() || (self == Self::Avx512 && !has_avx512) {
-            return None;
-        }
+impl WidePlan<'_> {
+    /// The engine, if this processor has the instructions and the plan suits them.
+    pub fn engine(&self, set: Instructions) -> Option<Box<dyn Engine + '_>> {
+        use Instructions::{Avx2, Avx512};
+        set.is_available().then_some(())?;
         // SAFETY: the instructions were detected above.
         Some(unsafe {
-            match (self, plan.lanes(), plan.table_len()) {
-                (Self::Avx512, ..=64, 64) => boxed::<__m512i, u64, 1, 1>(plan),
-                (Self::Avx512, ..=64, _) => boxed::<__m512i, u64, 1, 4>(plan),
-                (Self::Avx512, _, ..=128) => boxed::<__m512i, u128, 2, 2>(plan),
-                (Self::Avx512, _, _) => boxed::<__m512i, u128, 2, 4>(plan),
-                (Self::Avx2, ..=32, 64) => boxed::<__m256i, u64, 1, 2>(plan),
-                (Self::Avx2, ..=64, 64) => boxed::<__m256i, u64, 2, 2>(plan),
-                (Self::Avx2, ..=64, 128) => boxed::<__m256i, u64, 2, 4>(plan),
-                (Self::Avx2, _, _) => return None,
+            match (set, self.lanes(), self.table_len()) {
+                (Avx512, ..=64, 64) => self.boxed::<__m512i, u64, 1, 1>(),
+                (Avx512, ..=64, _) => self.boxed::<__m512i, u64, 1, 4>(),
+                (Avx512, _, ..=128) => self.boxed::<__m512i, u128, 2, 2>(),
+                (Avx512, _, _) => self.boxed::<__m512i, u128, 2, 4>(),
+                (Avx2, ..=32, 64) => self.boxed::<__m256i, u64, 1, 2>(),
+                (Avx2, ..=64, 64) => self.boxed::<__m256i, u64, 2, 2>(),
+                (Avx2, ..=64, 128) => self.boxed::<__m256i, u64, 2, 4>(),
+                _ => return None,
             }
         })
     }
-}
 
-struct WideEngine<'a, R, Bits, const K: usize, const T: usize> {
-    walker: Wide<'a, R, Bits, K, T>,
-    trail: Trail<WideNode<R, Bits, K>>,
-    layers: Option<Layers<R>>,
-}
-
-/// # Safety
-/// The processor must have `R`'s instructions.
-unsafe fn boxed<'a, R: Register, Bits: PrimInt + Send + 'a, const K: usize, const T: usize>(
-    plan: &'a WidePlan,
-) -> Box<dyn Engine + 'a> {
-    Box::new(WideEngine::<R, Bits, K, T> {
+    /// # Safety
+    /// The processor must have `R`'s instructions.
+    unsafe fn boxed<R: Register, Bits: PrimInt + Send + 'static, const K: usize, const T: usize>(
+        &self,
+    ) -> Box<dyn Engine + '_> {
         // SAFETY: passed on to the caller.
-        walker: unsafe { Wide::new(plan) },
-        trail: Trail::default(),
-        layers: None,
-    })
+        unsafe { Box::new(VectorEngine::<_, R>::new(Wide::<R, Bits, K, T>::new(self))) }
+    }
 }
 
-impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Engine
-    for WideEngine<'_, R, Bits, K, T>
-{
+/// The engine of a walker that works in registers of type `R`.
+pub(in crate::search) struct VectorEngine<W: LayerWalker, R> {
+    walker: W,
+    trail: Trail<W::Node>,
+    layers: Option<Layers<W::Cell>>,
+    register: PhantomData<R>,
+}
+
+impl<W: LayerWalker, R> VectorEngine<W, R> {
+    /// # Safety
+    /// The processor must have `R`'s instructions.
+    pub unsafe fn new(walker: W) -> Self {
+        Self { walker, trail: Trail::default(), layers: None, register: PhantomData }
+    }
+}
+
+impl<W: LayerWalker, R: Send> Engine for VectorEngine<W, R> {
     fn search(&mut self, request: Request) -> Tally {
         // SAFETY: an engine is built only after its instructions were detected.
         unsafe {
-            match R::LANES {
-                64 => search_with_avx512(&mut self.walker, &mut self.trail, request),
-                _ => search_with_avx2(&mut self.walker, &mut self.trail, request),
+            match const { size_of::<R>() == size_of::<__m512i>() } {
+                true => search_with_avx512(&mut self.walker, &mut self.trail, request),
+                false => search_with_avx2(&mut self.walker, &mut self.trail, request),
             }
         }
     }
@@ -116,9 +103,9 @@ impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Engine
         let (walker, layers) = (&mut self.walker, self.layers.get_or_insert_default());
         // SAFETY: an engine is built only after its instructions were detected.
         unsafe {
-            match R::LANES {
-                64 => beam_with_avx512(walker, layers, &mut self.trail.path, beam, request),
-                _ => beam_with_avx2(walker, layers, &mut self.trail.path, beam, request),
+            match const { size_of::<R>() == size_of::<__m512i>() } {
+                true => beam_with_avx512(walker, layers, &mut self.trail.path, beam, request),
+                false => beam_with_avx2(walker, layers, &mut self.trail.path, beam, request),
             }
         }
     }
