@@ -25,6 +25,7 @@ mod emit;
 mod enumerate;
 mod error;
 pub mod experiments;
+mod fields;
 mod files;
 mod fit;
 mod grammar;

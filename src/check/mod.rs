@@ -8,7 +8,7 @@ mod typed;
 use rustc_hash::FxHashMap;
 
 pub(crate) use scope::Environment;
-pub(crate) use typed::{HoleSite, Typed};
+pub(crate) use typed::{HoleSite, MAX_OPERATIONS, Typed};
 
 use crate::error::Result;
 use crate::graph::{Graph, Id, Level, Node, Scalar, Type, Value};
@@ -18,6 +18,12 @@ use scope::{Binding, Scope};
 
 /// Functions that call each other twice double a program, so a short text can be a vast graph.
 const MAX_STEPS: usize = 3_000_000;
+
+/// A function's faults are met again at each call, so many more are kept than are shown.
+const MAX_KEPT_FAULTS: usize = 10_000;
+
+/// The most parameters of a function or a puzzle, and the most variables of a puzzle's statement.
+pub(crate) const MAX_NAMES: usize = 256;
 
 /// Checks a whole program, whose result must be a number.
 pub(crate) fn check(tree: &Tree, source: &Source, environment: &Environment) -> Result<Typed> {
@@ -84,8 +90,13 @@ impl<'a> Checker<'a> {
 
     /// Makes a `let` or `fn` visible to what is checked after it.
     pub fn define(&mut self, definition: &'a Definition) {
-        let binding = match definition.parameters {
+        let binding = match &definition.parameters {
             None => Binding::Value(self.expect(&definition.body, Want::Any)),
+            Some(parameters) if parameters.len() > MAX_NAMES => {
+                let message =
+                    format!("`{}` passes the limit of {MAX_NAMES} parameters", definition.name);
+                Binding::Value(self.fault(definition.body.span, message, "split it"))
+            }
             Some(_) => Binding::Function(definition, self.scope.visible()),
         };
         self.scope.define(definition.name.clone(), binding);
@@ -265,7 +276,9 @@ impl<'a> Checker<'a> {
     }
 
     fn report<T>(&mut self, fault: Fault) -> Option<T> {
-        self.faults.push(fault);
+        if self.faults.len() < MAX_KEPT_FAULTS {
+            self.faults.push(fault);
+        }
         None
     }
 }

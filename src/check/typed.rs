@@ -7,7 +7,7 @@ use crate::source::{Fault, Source};
 use crate::syntax::Expr;
 
 /// The most operations that one evaluation may take.
-const MAX_OPERATIONS: f64 = 1e9;
+pub(crate) const MAX_OPERATIONS: f64 = 1e9;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Typed {
@@ -74,6 +74,12 @@ impl Typed {
                 .help("use smaller constants, or cap its operands with `min`");
             return Err(self.source.error(vec![fault]));
         }
+        self.check_operations(len)?;
+        Ok(ranges)
+    }
+
+    /// Refuses a program that would take too long on `len` tokens.
+    pub fn check_operations(&self, len: usize) -> Result<()> {
         let operations = self.operations(len);
         if operations > MAX_OPERATIONS {
             let name = &self.source.name;
@@ -82,6 +88,6 @@ impl Typed {
                  the limit is 10^9"
             );
         }
-        Ok(ranges)
+        Ok(())
     }
 }

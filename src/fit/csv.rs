@@ -1,13 +1,15 @@
 //! Labelled vectors from CSV, as people really save it. A row is the elements, then the label.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, about, refuse};
+use crate::fields::{excerpt, is_id_name, lines, real, without_comment};
 use crate::files;
 use crate::graph::Value;
-use crate::instances::rows::{is_id_name, real, without_comment};
+
 use crate::learn::Dataset;
 use crate::puzzle::check_size;
 
@@ -16,18 +18,17 @@ const MAX_EXACT: f64 = (1_u64 << 53) as f64;
 /// Padding that fewer than one row in this many have is taken for missing cells.
 const RARE: usize = 20;
 
-struct Row {
+struct Row<'a> {
     /// From 1.
     line: usize,
-    cells: Vec<String>,
+    cells: Vec<Cow<'a, str>>,
 }
 
 impl Dataset {
     /// Reads a CSV file in which each row is a vector's elements, then its label.
     pub fn read_csv(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse_csv(&files::read_text(path)?)
-            .map_err(|cause| Error::Invalid(format!("{}: {cause}", path.display())))
+        Self::parse_csv(&files::read_text(path)?).map_err(about(files::name_of(path)))
     }
 
     /// [`read_csv`](Self::read_csv), on a file's text. The elements are integers if all are whole.
@@ -38,7 +39,7 @@ impl Dataset {
     /// # Ok::<(), neurosketch::Error>(())
     /// ```
     pub fn parse_csv(text: &str) -> Result<Self> {
-        let (mut rows, delimiter) = split(text);
+        let (mut rows, delimiter) = split(text)?;
         remove_header(&mut rows)?;
         if rows.is_empty() {
             refuse!(
@@ -61,10 +62,10 @@ impl Dataset {
 }
 
 /// The rows that hold anything, and the delimiter that most lines have.
-fn split(text: &str) -> (Vec<Row>, char) {
-    let lines = text.lines().flat_map(|line| line.split('\r'));
-    let lines = lines.map(|line| without_comment(line.trim_start_matches('\u{feff}'), "# "));
-    let lines = (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()).collect_vec();
+fn split<'a>(text: &'a str) -> Result<(Vec<Row<'a>>, char)> {
+    let lines = lines(text, 1)?
+        .map(|(number, line)| (number, without_comment(line.trim_start_matches('\u{feff}'), "# ")));
+    let lines = lines.filter(|(_, line)| !line.trim().is_empty()).collect_vec();
     let is_common = |&mark: &char| {
         2 * lines
             .iter()
@@ -75,27 +76,31 @@ fn split(text: &str) -> (Vec<Row>, char) {
     let delimiter = [';', '\t', '|', ','].into_iter().find(is_common).unwrap_or(' ');
     let mut builder = ::csv::ReaderBuilder::new();
     builder.delimiter(delimiter as u8).has_headers(false).buffer_capacity(256);
-    let row = |(line, text): (usize, &str)| {
-        let cells: Vec<String> = if delimiter == ' ' {
-            text.split_whitespace().map(bare).collect()
+    let row = |(line, text): (usize, &'a str)| {
+        let cells: Vec<Cow<str>> = if delimiter == ' ' {
+            text.split_whitespace().map(|cell| bare(cell).into()).collect()
         } else if text.contains('"') {
-            builder.from_reader(text.as_bytes()).records().next()?.ok()?.iter().map(bare).collect()
+            let record = builder.from_reader(text.as_bytes()).records().next()?.ok()?;
+            record.iter().map(|cell| bare(cell).to_owned().into()).collect()
         } else {
-            text.split(delimiter).map(bare).collect()
+            text.split(delimiter).map(|cell| bare(cell).into()).collect()
         };
         cells.iter().any(|cell| !cell.is_empty()).then_some(Row { line, cells })
     };
-    (lines.into_iter().filter_map(row).collect(), delimiter)
+    Ok((lines.into_iter().filter_map(row).collect(), delimiter))
 }
 
 /// A cell without the spaces, quotes and brackets around it.
-fn bare(cell: &str) -> String {
+fn bare(cell: &str) -> &str {
     let is_wrapping = |letter: char| letter.is_whitespace() || "\"'[]\u{200b}".contains(letter);
-    cell.trim_matches(is_wrapping).to_owned()
+    cell.trim_matches(is_wrapping)
 }
 
 fn number(cell: &str) -> Option<f64> {
-    real(&cell.replacen(',', ".", 1)).filter(|number| number.is_finite())
+    cell.parse()
+        .ok()
+        .or_else(|| real(&cell.replacen(',', ".", 1)))
+        .filter(|number| number.is_finite())
 }
 
 /// Removes titles, the header with its repeats, and a column of ids that it names.
@@ -110,7 +115,7 @@ fn remove_header(rows: &mut Vec<Row>) -> Result<()> {
     if let Some(name) = names[..named].iter().find(|name| matches!(&***name, "label" | "target")) {
         refuse!("line {}: the label must come last, but `{name}` does not", header.line);
     }
-    let lacks_label = |row: &Row| row.cells.get(named).is_some_and(String::is_empty);
+    let lacks_label = |row: &Row| row.cells.get(named).is_some_and(|cell| cell.is_empty());
     if !rows.is_empty() && rows.iter().all(lacks_label) {
         refuse!(
             "line {}: the last column, `{}`, holds no labels",
@@ -128,7 +133,7 @@ fn remove_header(rows: &mut Vec<Row>) -> Result<()> {
 /// A spreadsheet pads short rows to one width: after the label, or before it if the labels have a
 /// column of their own. Empty cells that are not such padding are missing values.
 fn remove_padding(rows: &mut [Row]) -> Result<()> {
-    let empty = |cells: &[String]| cells.iter().rev().take_while(|cell| cell.is_empty()).count();
+    let empty = |cells: &[Cow<str>]| cells.iter().rev().take_while(|cell| cell.is_empty()).count();
     let margin = rows.iter().map(|row| empty(&row.cells)).min().unwrap_or(0);
     rows.iter_mut().for_each(|row| row.cells.truncate(row.cells.len() - margin));
     let is_table = rows.iter().map(|row| row.cells.len()).all_equal();
@@ -187,7 +192,7 @@ fn check_decimal_marks(rows: &[Row], delimiter: char) -> Result<()> {
     Ok(())
 }
 
-impl Row {
+impl Row<'_> {
     /// A mistyped row is still mostly numbers, so it is never skipped as a title. A data frame
     /// numbers its columns from 0, but that is trusted only above a full table.
     fn is_title(&self, heads_table: bool) -> bool {
@@ -207,14 +212,15 @@ impl Row {
         if let [vector, label] = &self.cells[..]
             && number(vector).is_none()
         {
-            self.cells = list(vector).chain([&**label]).map(str::to_owned).collect();
+            self.cells =
+                list(vector).chain([&**label]).map(|word| word.to_owned().into()).collect();
         }
     }
 
     fn numbers(&self) -> Result<(Vec<f64>, f64)> {
         let (line, last) = (self.line, self.cells.len());
-        let read = |(column, cell): (usize, &String)| {
-            let shown = || cell.escape_debug().take(40).collect::<String>();
+        let read = |(column, cell): (usize, &Cow<str>)| {
+            let shown = || excerpt(cell);
             match number(cell) {
                 Some(number) if number.abs() >= MAX_EXACT && cell.parse::<i128>().is_ok() => {
                     refuse!("line {line}: `{}` is past 2^53, the limit for an integer", shown())
@@ -231,8 +237,7 @@ impl Row {
         let Some(label) = vector.pop().filter(|_| !vector.is_empty()) else {
             refuse!("line {line}: a row needs at least one element, and then its label");
         };
-        check_size(vector.len())
-            .map_err(|cause| Error::Invalid(format!("line {line}: {cause}")))?;
+        check_size(vector.len()).map_err(about(format_args!("line {line}")))?;
         Ok((vector, label))
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::Typed;
 use crate::error::{Result, refuse};
-use crate::graph::{Interpreter, Value};
+use crate::graph::{Interpreter, Scalar, Value};
 use crate::learn::{Dataset, Example};
 use crate::program::{Program, Rounding};
 
@@ -34,6 +34,8 @@ pub(super) struct Rows<'a> {
     pub examples: Vec<&'a Example>,
     states: Vec<Vec<Value>>,
     metric: Metric,
+    /// The length of the longest row.
+    longest: usize,
     /// An error up to this is only the rounding of the labels, and counts as none.
     slack: f64,
 }
@@ -43,12 +45,12 @@ impl<'a> Rows<'a> {
         let mut examples = data.examples.iter().collect_vec();
         examples.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         let states = examples.iter().map(|example| data.values(example)).collect();
-        Self { data, examples, states, metric, slack: slack(data) }
+        Self { data, examples, states, metric, longest: data.longest(), slack: slack(data) }
     }
 
     /// The loss on the first `count` rows, or nothing once it is known to exceed `cutoff`.
     pub fn score(&self, program: &Program, count: usize, cutoff: f64) -> Option<f64> {
-        let typed = program.typed(None, self.data.tokens, Rounding::Raw).ok()?;
+        let typed = admit(program, self.data.tokens, self.longest).ok()?;
         let count = count.min(self.examples.len());
         let mut total = 0.0;
         for error in self.errors(&typed).take(count) {
@@ -62,7 +64,7 @@ impl<'a> Rows<'a> {
 
     /// The rows that a program gets wrong.
     pub fn misses(&self, program: &Program) -> Vec<&'a Example> {
-        let Ok(typed) = program.typed(None, self.data.tokens, Rounding::Raw) else {
+        let Ok(typed) = admit(program, self.data.tokens, self.longest) else {
             return Vec::new();
         };
         let is_wrong = |error: &Option<f64>| error.is_none_or(|error| error.abs() > self.slack);
@@ -94,6 +96,13 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// Checks a program, and that it is not too slow on vectors of this length.
+fn admit(program: &Program, tokens: Scalar, longest: usize) -> Result<Typed> {
+    let typed = program.typed(None, tokens, Rounding::Raw)?;
+    typed.check_operations(longest)?;
+    Ok(typed)
+}
+
 fn values(
     typed: &Typed,
     states: impl Iterator<Item = impl AsRef<[Value]>>,
@@ -120,9 +129,13 @@ fn slack(data: &Dataset) -> f64 {
 }
 
 impl Dataset {
+    pub(super) fn longest(&self) -> usize {
+        self.rows().map(|(vector, _)| vector.len()).max().unwrap_or(0)
+    }
+
     /// A program's value on each vector, unrounded, for a loss of your own to compare with the labels.
     pub fn predictions(&self, program: &Program) -> Result<Vec<f64>> {
-        let typed = program.typed(None, self.tokens, Rounding::Raw)?;
+        let typed = admit(program, self.tokens, self.longest())?;
         let states = self.examples.iter().map(|example| self.values(example));
         let checked = |(row, value): (usize, Option<f64>)| match value {
             Some(value) => Ok(value),

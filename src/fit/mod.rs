@@ -61,6 +61,7 @@ pub fn fit_watched(
     let (families, sketches) = match &settings.sketch {
         Some(own) => {
             let sketch = Sketch::new(own.clone(), &settings.grammar, &environment)?;
+            sketch.typed.check_operations(data.longest())?;
             let found = FoundSketch::new(&sketch, None);
             (vec![Family { sketch, variants: Vec::new() }], vec![found])
         }

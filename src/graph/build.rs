@@ -4,8 +4,8 @@ use super::{Binary, Entry, Fold, Graph, Id, Levels, Node, Scalar, Type, Unary, V
 
 /// A vector whose elements take more nodes than this is stored, not computed at each use.
 const MAX_FUSED_NODES: usize = 48;
-/// The same, where it is read at the position in hand. Without a bound, each stored vector of a long
-/// chain would compute the whole chain again.
+/// The same, where it is read at the position in hand and reads no stored vector itself. Without a
+/// bound, each stored vector of a long chain would compute the whole chain again.
 const MAX_CHAINED_NODES: usize = 256;
 
 impl Graph {
@@ -25,8 +25,10 @@ impl Graph {
             Node::Loop(_, level, _) => inherited.without(level),
             _ => inherited,
         };
-        let entry = Entry { ty: self.infer(&node), node: node.clone(), levels, span: self.span };
-        self.entries.push(entry);
+        let reads_state = matches!(node, Node::State(_))
+            || node.operands().iter().any(|&operand| self.reads_state(operand));
+        let (ty, span) = (self.infer(&node), self.span);
+        self.entries.push(Entry { node: node.clone(), ty, levels, reads_state, span });
         self.ids.insert(node, id);
         id
     }
@@ -69,14 +71,21 @@ impl Graph {
                 budget -= usize::from(varies);
                 varies
             });
-            if budget > 0 && is_in_step {
+            let is_cheap = varying.len() < MAX_FUSED_NODES;
+            if is_in_step
+                && (is_cheap || (budget > 0 && !varying.iter().any(|&id| self.reads_stored(id))))
+            {
                 return body;
             }
-            if budget > 0 && !varying.iter().any(|&id| matches!(self[id], Node::Loop(..))) {
+            if is_cheap && !varying.iter().any(|&id| matches!(self[id], Node::Loop(..))) {
                 return self.substitute(&varying, level, position, body);
             }
         }
         self.add(Node::Element([vector, position]))
+    }
+
+    fn reads_stored(&self, id: Id) -> bool {
+        matches!(self[id], Node::Element([vector, _]) if matches!(self[vector], Node::Loop(..)))
     }
 
     fn infer(&self, node: &Node) -> Type {

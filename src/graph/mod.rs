@@ -166,6 +166,7 @@ struct Entry {
     ty: Type,
     /// The loops whose positions the node's value depends on.
     levels: Levels,
+    reads_state: bool,
     span: Span,
 }
 
@@ -188,6 +189,11 @@ impl Graph {
 
     pub fn levels(&self, id: Id) -> Levels {
         self.entries[id.index()].levels
+    }
+
+    /// Whether the node's value depends on `state`.
+    pub fn reads_state(&self, id: Id) -> bool {
+        self.entries[id.index()].reads_state
     }
 
     /// Where the source first spells the node.

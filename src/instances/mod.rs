@@ -1,7 +1,7 @@
 //! Instance files, in the forms that people really have. The whole file decides how it is read.
 
 mod reading;
-pub(crate) mod rows;
+mod rows;
 
 use std::path::Path;
 
@@ -19,6 +19,12 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// What to call the instance at this index of a list: its id, else its place from 1.
+    #[doc(hidden)]
+    pub fn name(&self, index: usize) -> String {
+        self.id.clone().unwrap_or_else(|| (index + 1).to_string())
+    }
+
     /// Reads a file of instances, one a line. The path `-` is standard input. With a `size`, every
     /// instance must have that many tokens.
     pub fn read_all(path: &Path, family: &PuzzleFamily, size: Option<usize>) -> Result<Vec<Self>> {
@@ -35,6 +41,6 @@ impl Instance {
     /// # Ok::<(), neurosketch::Error>(())
     /// ```
     pub fn parse_all(text: &str, family: &PuzzleFamily, size: Option<usize>) -> Result<Vec<Self>> {
-        reading::choose(&rows::Table::new(text), family, size)
+        reading::choose(&rows::Table::new(text)?, family, size)
     }
 }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Instance;
 use super::rows::{Row, Table};
 use crate::error::refuse;
+use crate::fields::excerpt;
 use crate::puzzle::{Inventory, PuzzleFamily};
 
 /// Where a row's state lies, unless brackets or quotes show it.
@@ -128,8 +129,7 @@ impl Reader<'_> {
         let unfit = |cause: String| Misfit { distance: row.fields.len(), cause };
         let place = self.locate(row, layout).map_err(unfit)?;
         let numbers = row.fields[place.clone()].iter().map(|field| {
-            let word = || field.text.escape_debug().take(40).collect::<String>();
-            field.number.ok_or_else(|| format!("`{}` is not an integer", word()))
+            field.number().ok_or_else(|| format!("`{}` is not an integer", excerpt(field.text)))
         });
         let numbers: Vec<i64> =
             numbers.try_collect().map_err(|cause| Misfit { distance: 1, cause })?;
@@ -168,9 +168,10 @@ impl Reader<'_> {
         };
         let count = place.len();
         match size_column.filter(|&column| column < place.start).map(|column| row.fields[column]) {
-            Some(stated) if stated.number != Some(count as i64) => {
-                Err(format!("its size is given as {}, but it has {count} tokens", stated.text))
-            }
+            Some(stated) if stated.number() != Some(count as i64) => Err(format!(
+                "its size is given as {}, but it has {count} tokens",
+                excerpt(stated.text)
+            )),
             _ => Ok(place),
         }
     }

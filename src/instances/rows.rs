@@ -4,6 +4,12 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use crate::error::Result;
+use crate::fields::{integer, is_id_name, lines, without_comment};
+
+/// One line may hold a whole file's instances, as a list of lists.
+const MAX_LINE_MEBIBYTES: usize = 32;
+
 /// Besides white space. Brackets and double quotes also group fields.
 const SEPARATORS: &str = ",;|'`()[]{}\"“”\u{feff}\u{200b}";
 
@@ -23,26 +29,30 @@ pub(super) struct Row<'a> {
     pub lists: Vec<Range<usize>>,
 }
 
+/// A word of a line. A file has millions, so each keeps only its text.
 #[derive(Clone, Copy)]
 pub(super) struct Field<'a> {
     pub text: &'a str,
-    pub number: Option<i64>,
-    /// Its first byte in the line.
-    start: usize,
+}
+
+impl Field<'_> {
+    pub fn number(&self) -> Option<i64> {
+        integer(self.text)
+    }
 }
 
 impl<'a> Table<'a> {
-    pub fn new(text: &'a str) -> Self {
-        let lines = text.lines().flat_map(|line| line.split('\r'));
-        let rows = lines.zip(1..).map(|(text, line)| Row::new(text, line));
+    pub fn new(text: &'a str) -> Result<Self> {
+        let rows = lines(text, MAX_LINE_MEBIBYTES)?.map(|(line, text)| Row::new(text, line));
         let mut rows = rows.filter(|row| !row.fields.is_empty()).peekable();
         let titles: Vec<Row> = std::iter::from_fn(|| rows.next_if(Row::is_title)).collect();
         // Files that were joined end to end repeat their header.
         let is_repeat = |row: &Row| titles.iter().rev().take(4).any(|title| title.text == row.text);
         let mut rows: Vec<Row> = rows.filter(|row| !is_repeat(row)).collect();
         if let [count, others @ ..] = &rows[..]
-            && let [Field { number: Some(count @ 1..), .. }] = count.fields[..]
-            && count == others.len() as i64
+            && let [count] = count.fields[..]
+            && !others.is_empty()
+            && count.number() == Some(others.len() as i64)
             && others.iter().all(|row| row.fields.len() > 1)
         {
             rows.remove(0);
@@ -52,7 +62,7 @@ impl<'a> Table<'a> {
             header.extend(title.has_unnamed_column().then(|| "id".to_owned()));
             header.extend(title.fields.iter().map(|field| field.text.to_lowercase()));
         }
-        Self { header, rows }
+        Ok(Self { header, rows })
     }
 
     /// The column that the header says holds the size. A title such as `Size 20` says nothing.
@@ -107,7 +117,7 @@ impl<'a> Row<'a> {
             }
             let word = text[start..at].trim_end_matches(':');
             if !word.is_empty() {
-                row.fields.push(Field { text: word, number: integer(word), start });
+                row.fields.push(Field { text: word });
             }
             start = at + letter.len_utf8();
             let in_quotes = open.last().is_some_and(|&(_, is_quote)| is_quote);
@@ -119,6 +129,7 @@ impl<'a> Row<'a> {
                 _ => {}
             }
         }
+        row.fields.shrink_to_fit();
         row
     }
 
@@ -145,20 +156,27 @@ impl<'a> Row<'a> {
     /// Whether this is `,0,1,2`, the header of a data frame whose columns have no names.
     fn numbers_columns(&self) -> bool {
         self.has_unnamed_column()
-            && self.fields.iter().zip(0..).all(|(field, at)| field.number == Some(at))
+            && self.fields.iter().zip(0..).all(|(field, at)| field.number() == Some(at))
     }
 
     /// The fields of the one column that holds several numbers, as in `7;3 1 2;done`.
     pub fn list_column(&self) -> Option<Range<usize>> {
         ['\t', ';', ',', '|'].into_iter().find_map(|delimiter| {
             let (mut first, mut lists) = (0, Vec::new());
-            let together = |a: &Field, b: &Field| !self.text[a.start..b.start].contains(delimiter);
+            let together = |a: &Field, b: &Field| {
+                !self.text[self.start_of(a)..self.start_of(b)].contains(delimiter)
+            };
             for column in self.fields.chunk_by(together) {
                 lists.extend(is_list(column).then_some(first..first + column.len()));
                 first += column.len();
             }
             lists.pop().filter(|only| lists.is_empty() && only.len() < self.fields.len())
         })
+    }
+
+    /// A field's first byte in the line.
+    fn start_of(&self, field: &Field) -> usize {
+        field.text.as_ptr().addr() - self.text.as_ptr().addr()
     }
 
     /// Each of the lists as a row of its own, if there are several.
@@ -172,33 +190,10 @@ impl<'a> Row<'a> {
     }
 }
 
-/// A comment starts a line or follows white space.
-pub(crate) fn without_comment<'a>(text: &'a str, mark: &str) -> &'a str {
-    let starts = |&at: &usize| text[..at].chars().next_back().is_none_or(char::is_whitespace);
-    text.match_indices(mark).map(|(at, _)| at).find(starts).map_or(text, |at| &text[..at])
-}
-
-pub(crate) fn is_id_name(word: &str) -> bool {
-    matches!(word, "id" | "index") || word.ends_with("_id")
-}
-
 fn is_mostly_numbers(fields: &[Field]) -> bool {
-    2 * fields.iter().filter(|field| field.number.is_some()).count() > fields.len()
+    2 * fields.iter().filter(|field| field.number().is_some()).count() > fields.len()
 }
 
 fn is_list(fields: &[Field]) -> bool {
     fields.len() > 1 && is_mostly_numbers(fields)
-}
-
-/// Also takes a typeset minus sign.
-pub(crate) fn real(word: &str) -> Option<f64> {
-    word.replace(['−', '–'], "-").parse().ok()
-}
-
-/// Also takes `3.0`, as numerical tools write it.
-fn integer(word: &str) -> Option<i64> {
-    word.parse().ok().or_else(|| {
-        let real = real(word)?;
-        (real.fract() == 0.0).then_some(real as i64)
-    })
 }

@@ -5,6 +5,7 @@ mod compiled;
 mod object;
 mod routine;
 mod sketch;
+mod spill;
 mod translate;
 mod vectors;
 
@@ -20,6 +21,9 @@ pub(crate) use sketch::CompiledSketch;
 
 use crate::error::{Error, Result};
 use crate::graph::{Domain, Graph, Id, Layout, Node};
+
+/// 1 GiB.
+const MAX_SCRATCH_WORDS: usize = 1 << 27;
 
 /// What to compile, and what the code may assume. It is memory-safe only within `domain`.
 #[derive(Clone, Copy)]
@@ -49,6 +53,11 @@ impl Job<'_> {
 
     /// How many 64-bit words of scratch space the code needs.
     fn scratch_words(&self) -> usize {
+        self.stored_words() + self.spill_words()
+    }
+
+    /// The words that all the stored vectors take. They come first in the scratch space.
+    fn stored_words(&self) -> usize {
         self.stored_vectors().count() * self.vector_words()
     }
 }

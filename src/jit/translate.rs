@@ -7,8 +7,9 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use cranelift_module::Module;
 use rustc_hash::FxHashMap;
 
-use super::Job;
-use crate::error::Result;
+use super::spill::Spills;
+use super::{Job, MAX_SCRATCH_WORDS};
+use crate::error::{Result, refuse};
 use crate::graph::{Id, Layout, Node, Ranges, Scalar, Schedule, Value};
 
 /// Memory that the code writes too.
@@ -40,8 +41,11 @@ pub(super) struct Translator<'a, 'f> {
     /// Each stored vector's offset in the scratch space, in bytes.
     pub offsets: FxHashMap<Id, i64>,
     /// A scalar's value, or the address of a vector's position 0.
-    registers: FxHashMap<Id, Register>,
+    pub registers: FxHashMap<Id, Register>,
+    pub spills: Spills,
     positions: FxHashMap<u8, Register>,
+    /// Variables whose loops have ended. Each new one would take room for every block before it.
+    idle_variables: Vec<(MachineType, Variable)>,
 }
 
 /// Appends the code for `job` to the function in `builder`, and returns each root's value: an
@@ -52,16 +56,34 @@ pub(super) fn translate(
     job: Job,
     mut arguments: Arguments,
 ) -> Result<Vec<Register>> {
+    if job.scratch_words() > MAX_SCRATCH_WORDS {
+        refuse!(
+            "on {} tokens, this program's vectors pass the limit of 1 GiB",
+            job.domain.len.high
+        );
+    }
     if job.domain.len.count() == 1 {
         arguments.len = builder.ins().iconst(I64, job.domain.len.low);
     }
     let offsets = job.stored_vectors().zip((0..).step_by(8 * job.vector_words())).collect();
     let ranges = Ranges::new(job.graph, job.roots, job.domain);
-    let (registers, positions) = Default::default();
-    let mut translator =
-        Translator { builder, module, job, arguments, ranges, offsets, registers, positions };
+    let spills = Spills::new(job);
+    let (registers, positions, idle_variables) = Default::default();
+    let mut translator = Translator {
+        builder,
+        module,
+        job,
+        arguments,
+        ranges,
+        offsets,
+        registers,
+        spills,
+        positions,
+        idle_variables,
+    };
     let schedule = Schedule::new(job.graph, job.roots);
     translator.block(&schedule, &schedule.top)?;
+    translator.reload(job.roots);
     Ok(job.roots.iter().map(|&root| translator.get(root)).collect())
 }
 
@@ -111,10 +133,26 @@ impl Translator<'_, '_> {
         self.constant(Value::Int(value))
     }
 
-    pub fn variable(&mut self, initial: Register) -> Variable {
-        let variable = self.builder.declare_var(self.builder.func.dfg.value_type(initial));
-        self.builder.def_var(variable, initial);
-        variable
+    /// Runs `step` at each position, on what it gave at the last one, and returns the last result.
+    pub fn fold_positions(
+        &mut self,
+        start: Register,
+        step: impl FnOnce(&mut Self, Register, Register) -> Result<Register>,
+    ) -> Result<Register> {
+        let kind = self.builder.func.dfg.value_type(start);
+        let variable = match self.idle_variables.iter().position(|idle| idle.0 == kind) {
+            Some(at) => self.idle_variables.swap_remove(at).1,
+            None => self.builder.declare_var(kind),
+        };
+        self.builder.def_var(variable, start);
+        self.for_each_position(|this, position| {
+            let so_far = this.builder.use_var(variable);
+            let next = step(this, position, so_far)?;
+            this.builder.def_var(variable, next);
+            Ok(())
+        })?;
+        self.idle_variables.push((kind, variable));
+        Ok(self.builder.use_var(variable))
     }
 
     pub fn for_each_position(
@@ -125,9 +163,15 @@ impl Translator<'_, '_> {
     }
 
     fn block(&mut self, schedule: &Schedule, block: &[Id]) -> Result<()> {
+        let spills = self.job.has_many_loops(block);
         for &id in block {
+            // A loop's operand is its body, which is read inside it.
+            if !matches!(self.job.graph[id], Node::Loop(..)) {
+                self.reload(self.job.graph[id].operands());
+            }
             let register = self.node(schedule, id)?;
             self.registers.insert(id, register);
+            if spills { self.spill(id) } else { self.keep(id) }
         }
         Ok(())
     }
@@ -150,25 +194,23 @@ impl Translator<'_, '_> {
                 self.builder.ins().select(test, yes, no)
             }
             Node::Loop(fold, level, body) => {
-                let start = match fold.operator() {
-                    Some(operator) => self.neutral(operator, self.job.graph.type_of(body).scalar()),
-                    None => self.stored(id),
-                };
-                let result = self.variable(start);
-                self.for_each_position(|this, position| {
+                let term = |this: &mut Self, position| -> Result<Register> {
                     this.positions.insert(level, position);
                     this.block(schedule, schedule.body(id))?;
-                    let (so_far, value) = (this.builder.use_var(result), this.get(body));
-                    match fold.operator() {
-                        Some(operator) => {
-                            let folded = this.total(operator, so_far, value);
-                            this.builder.def_var(result, folded);
-                        }
-                        None => this.store(start, position, value),
-                    }
-                    Ok(())
-                })?;
-                self.builder.use_var(result)
+                    this.reload(&[body]);
+                    Ok(this.get(body))
+                };
+                let Some(operator) = fold.operator() else {
+                    let vector = self.stored(id);
+                    self.for_each_position(|this, position| {
+                        term(this, position).map(|value| this.store(vector, position, value))
+                    })?;
+                    return Ok(vector);
+                };
+                let start = self.neutral(operator, self.job.graph.type_of(body).scalar());
+                self.fold_positions(start, |this, position, so_far| {
+                    term(this, position).map(|value| this.total(operator, so_far, value))
+                })?
             }
             Node::Inverse(vector) => self.inverse(id, vector)?,
             Node::Increasing(vector) => self.longest_increasing(id, vector)?,

@@ -109,20 +109,16 @@ impl Translator<'_, '_> {
     /// land in the spare word.
     pub(super) fn longest_increasing(&mut self, id: Id, vector: Id) -> Result<Register> {
         let (ends, zero) = (self.stored(id), self.int(0));
-        let longest = self.variable(zero);
-        self.for_each_position(|this, position| {
+        self.fold_positions(zero, |this, position, so_far| {
             let element = this.load(vector, position);
-            let so_far = this.builder.use_var(longest);
+
             let searched = this.builder.ins().select(element, so_far, zero);
             let below = this.count_below(ends, searched, element);
             let length = this.builder.ins().iadd_imm_s(below, 1);
             let length = this.builder.ins().select(element, length, zero);
             this.store(ends, length, element);
-            let longer = this.builder.ins().smax(so_far, length);
-            this.builder.def_var(longest, longer);
-            Ok(())
-        })?;
-        Ok(self.builder.use_var(longest))
+            Ok(this.builder.ins().smax(so_far, length))
+        })
     }
 
     /// How many of the first `count` elements of a sorted vector are less than `value`.

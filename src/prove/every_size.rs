@@ -5,10 +5,11 @@ use itertools::Itertools;
 
 use super::claim::{Claim, Reason};
 use super::decomposition::Decomposition;
-use super::one_size::{OneSize, Subject};
+use super::one_size::OneSize;
 use super::proof::{Counterexample, Transition};
 use super::sized::Effort;
-use super::survey::Extent;
+use super::subject::Subject;
+use super::survey::{Extent, Survey};
 use super::wording::span;
 use super::{Answer, CLAIM_WORK, Findings, symbolic};
 use crate::check::Typed;
@@ -57,9 +58,9 @@ impl<'a> EverySize<'a> {
         Ok(Self { program, typed, family, small, large, searches: false })
     }
 
-    pub fn search(&mut self) -> Result<()> {
+    pub fn search(&mut self) {
         self.searches = true;
-        self.small.iter_mut().try_for_each(|size| size.search(&[]))
+        self.small.iter_mut().for_each(|size| size.search(&[]));
     }
 
     fn argument(&self, sizes: &[usize]) -> Option<Decomposition> {
@@ -111,16 +112,16 @@ impl<'a> EverySize<'a> {
         findings
     }
 
-    pub fn answer(&self, claim: &Claim) -> Result<Answer> {
+    pub fn answer(&self, claim: &Claim) -> Answer {
         let mut reason = self.follows(claim, &self.large, &mut { CLAIM_WORK });
         if reason.is_some() {
             let holds = |size: &OneSize| matches!(size.answer(claim), Answer::Proved(_));
             reason = reason.filter(|_| self.small.iter().all(holds));
         }
         match reason {
-            Some(reason) => Ok(Answer::Proved(Some(reason).filter(|_| !self.large.is_empty()))),
+            Some(reason) => Answer::Proved(Some(reason).filter(|_| !self.large.is_empty())),
             None if self.searches => self.refute(claim),
-            None => Ok(Answer::Unknown(None)),
+            None => Answer::Unknown(None),
         }
     }
 
@@ -138,7 +139,7 @@ impl<'a> EverySize<'a> {
     }
 
     /// Seeks the nearest counterexample: briefly at many sizes, then thoroughly from the smallest.
-    fn refute(&self, claim: &Claim) -> Result<Answer> {
+    fn refute(&self, claim: &Claim) -> Answer {
         let dense = self.large.iter().copied().take_while(|&size| size <= LAST_DENSE_PROBE);
         let sparse = SPARSE_PROBES
             .iter()
@@ -160,7 +161,7 @@ impl<'a> EverySize<'a> {
                     is_unbroken = false;
                     continue;
                 };
-                let survey = subject.survey(extent, distance)?;
+                let survey = Survey::new(&subject, extent, distance);
                 best = survey.counterexample(claim).or(best);
                 is_unbroken &= survey.proves(claim) && size <= LAST_DENSE_PROBE;
                 checked = checked.max(is_unbroken.then_some(size));
@@ -169,7 +170,7 @@ impl<'a> EverySize<'a> {
                 }
             }
         }
-        Ok(best.map_or(Answer::Unknown(checked), Answer::Refuted))
+        best.map_or(Answer::Unknown(checked), Answer::Refuted)
     }
 
     /// The steepest move at the smallest sizes, and at one that is large enough to be typical.

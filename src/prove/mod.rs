@@ -18,12 +18,14 @@
 mod claim;
 mod decomposition;
 mod every_size;
+mod findings;
 mod one_size;
 mod proof;
 mod ratio;
 mod sized;
 mod slopes;
 mod steepest;
+mod subject;
 mod survey;
 mod symbolic;
 mod wording;
@@ -37,18 +39,14 @@ use crate::error::Result;
 use crate::graph::Scalar;
 use crate::program::{Program, Rounding};
 use crate::puzzle::PuzzleFamily;
-use claim::{ADMISSIBLE, Claim, Reason};
-use decomposition::Decomposition;
+use claim::{ADMISSIBLE, Claim};
 use every_size::EverySize;
+use findings::{Answer, Findings};
 use one_size::OneSize;
 use sized::Effort;
-use wording::quote;
 
 /// The most ranges of distances that proving one claim may try.
 const CLAIM_WORK: usize = 600_000;
-
-/// An argument spells out no longer state than this.
-const MAX_SPELT_TOKENS: usize = 30;
 
 /// What [`Program::prove`] is asked.
 #[derive(Clone, Copy, Debug)]
@@ -68,23 +66,6 @@ impl Default for Question<'_> {
     }
 }
 
-/// The bounds that hold on some sizes.
-#[derive(Default)]
-struct Findings {
-    factor: Option<Ratio>,
-    drop: Option<Ratio>,
-    spread: Option<u64>,
-    steps: Vec<String>,
-}
-
-enum Answer {
-    /// By an argument, or else by listing every solvable state.
-    Proved(Option<Reason>),
-    Refuted(Counterexample),
-    /// The claim holds at the sizes up to this.
-    Unknown(Option<usize>),
-}
-
 impl Program {
     /// Bounds the heuristic's suboptimality on a puzzle, and decides admissibility, consistency and
     /// the question's claim where it can.
@@ -96,16 +77,16 @@ impl Program {
         let (findings, answers, steepest): (_, Vec<Answer>, _) = if let Some(size) = size {
             let mut prover = OneSize::new(self, &typed, family.at_size(size)?, Effort::Full)?;
             if question.search {
-                prover.search(&claims.iter().collect_vec())?;
+                prover.search(&claims.iter().collect_vec());
             }
             let answers = claims.iter().map(|claim| prover.answer(claim)).collect();
             (prover.findings(), answers, prover.steepest())
         } else {
             let mut prover = EverySize::new(self, &typed, family)?;
             if question.search {
-                prover.search()?;
+                prover.search();
             }
-            let answers = claims.iter().map(|claim| prover.answer(claim)).try_collect()?;
+            let answers = claims.iter().map(|claim| prover.answer(claim)).collect();
             (prover.findings(), answers, prover.steepest())
         };
         Ok(findings.conclude(size, &claims, answers, steepest))
@@ -126,11 +107,7 @@ impl Program {
         // A program that overflows at some size has no bound for every size.
         let prover = fixed.is_none().then(|| EverySize::new(self, &typed, family).ok()).flatten();
         let general = prover.and_then(|prover| {
-            guarantee(
-                None,
-                prover.findings(),
-                prover.answer(&claim).ok()?.verdict() == Verdict::Proved,
-            )
+            guarantee(None, prover.findings(), prover.answer(&claim).verdict() == Verdict::Proved)
         });
         let sizes = sizes.iter().copied().chain(fixed).sorted_unstable().dedup().collect_vec();
         let (mut findings, mut admissible) = (Findings::none_needed(), true);
@@ -165,123 +142,4 @@ pub(crate) fn quick_factor(
         None => EverySize::new(program, &typed, family).ok()?.findings(),
     };
     findings.factor.filter(|_| findings.spread == Some(0))
-}
-
-impl From<&Decomposition> for Findings {
-    fn from(argument: &Decomposition) -> Self {
-        let &Decomposition { factor, drop, spread, .. } = argument;
-        let mut steps = argument.steps.clone();
-        let sum = format!("So no move lowers h by more than {drop} for each unit of its cost");
-        steps.push(match factor == drop {
-            true => {
-                format!("{sum}, and along a cheapest solution, h - Hmax <= {factor} * optimal.")
-            }
-            false => format!(
-                "{sum}. Adding up the bounds above along a cheapest solution gives more: \
-                 h - Hmax <= {factor} * optimal."
-            ),
-        });
-        Self { factor: Some(factor), drop: Some(drop), spread: Some(spread), steps }
-    }
-}
-
-impl Findings {
-    /// The bounds for no sizes at all.
-    fn none_needed() -> Self {
-        Self { factor: Some(Ratio::ZERO), drop: Some(Ratio::ZERO), spread: Some(0), steps: vec![] }
-    }
-
-    /// The bounds for the sizes of both, with the first one's steps.
-    fn and(self, other: Self) -> Self {
-        fn both<T: Ord>(a: Option<T>, b: Option<T>) -> Option<T> {
-            Some(a?.max(b?))
-        }
-        let (factor, drop) = (both(self.factor, other.factor), both(self.drop, other.drop));
-        Self { factor, drop, spread: both(self.spread, other.spread), steps: self.steps }
-    }
-
-    /// The first claim is admissibility, and the last is the one in question.
-    fn conclude(
-        self,
-        size: Option<usize>,
-        claims: &[Claim],
-        mut answers: Vec<Answer>,
-        steepest: Option<Transition>,
-    ) -> Proof {
-        let Self { factor, drop, spread, steps: mut argument } = self;
-        let factor = factor.map(Ratio::rounded_up);
-        if let Some(factor) = factor {
-            argument.push(format!("Hence IDA*'s solutions {}.", proof::cost_bound(factor, spread)));
-        }
-        argument.extend(claims.iter().zip(&answers).map(|(claim, answer)| answer.step(claim)));
-        let attained = steepest.as_ref().map(Transition::drop);
-        let consistent = match drop {
-            Some(drop) if drop <= Ratio::ONE => Verdict::Proved,
-            _ if attained > Some(Ratio::ONE) => Verdict::Refuted,
-            _ => Verdict::Unknown,
-        };
-        let (admissible, claim) = (answers[0].verdict(), answers.get(1).map(Answer::verdict));
-        let (counterexample, checked_up_to) = match answers.pop() {
-            Some(Answer::Refuted(counterexample)) => (Some(counterexample), None),
-            Some(Answer::Unknown(checked)) => (None, checked),
-            _ => (None, None),
-        };
-        Proof {
-            size,
-            factor,
-            spread,
-            admissible,
-            consistent,
-            claim,
-            counterexample,
-            checked_up_to,
-            largest_drop: drop.map(Ratio::rounded_up),
-            is_drop_exact: drop.is_some() && drop == attained,
-            steepest,
-            argument,
-        }
-    }
-}
-
-impl Answer {
-    fn verdict(&self) -> Verdict {
-        match self {
-            Self::Proved(_) => Verdict::Proved,
-            Self::Refuted(_) => Verdict::Refuted,
-            Self::Unknown(_) => Verdict::Unknown,
-        }
-    }
-
-    fn step(&self, claim: &Claim) -> String {
-        let outcome = match self {
-            Self::Proved(Some(Reason::Slope)) => {
-                "holds at the goals, and allows h to grow with `optimal` at least as fast as it can"
-                    .to_owned()
-            }
-            Self::Proved(Some(Reason::EachDistance)) => {
-                "holds at each distance, for all the values of h that these bounds allow there"
-                    .to_owned()
-            }
-            Self::Proved(None) => "holds in each solvable state; all were listed".to_owned(),
-            Self::Refuted(Counterexample { state, h, optimal })
-                if state.len() > MAX_SPELT_TOKENS =>
-            {
-                format!(
-                    "fails at a state of size {} with h = {h} and optimal = {optimal}",
-                    state.len()
-                )
-            }
-            Self::Refuted(Counterexample { state, h, optimal }) => {
-                format!(
-                    "fails at {}, where h = {h} and optimal = {optimal}",
-                    state.iter().join(" ")
-                )
-            }
-            Self::Unknown(Some(size)) => format!(
-                "is undecided. It was checked exhaustively up to size {size}, which is no proof"
-            ),
-            Self::Unknown(None) => "is undecided".to_owned(),
-        };
-        format!("{} {outcome}.", quote(&claim.text))
-    }
 }

@@ -5,47 +5,19 @@ use super::decomposition::Decomposition;
 use super::proof::Transition;
 use super::sized::{self, Effort, Lead};
 use super::steepest::steepest;
+use super::subject::Subject;
 use super::survey::{Extent, Survey};
 use super::wording::span;
 use super::{Answer, CLAIM_WORK, Findings, symbolic};
 use crate::check::Typed;
 use crate::error::Result;
 use crate::graph::Interval;
-use crate::jit::Compiled;
+
 use crate::program::Program;
 use crate::puzzle::Puzzle;
 
-/// The most operations that evaluating all the goals may take.
-const GOAL_WORK: f64 = 1e9;
-
 /// A puzzle with no more arrangements than this is listed even if no statement needs it.
 const FEW_ARRANGEMENTS: f64 = 700_000.0;
-
-/// A heuristic that can be run on a puzzle.
-pub(super) struct Subject {
-    pub puzzle: Puzzle,
-    compiled: Compiled,
-    operations: f64,
-}
-
-impl Subject {
-    pub fn new(program: &Program, typed: &Typed, puzzle: Puzzle) -> Result<Self> {
-        let compiled = program.compile_for(&puzzle)?;
-        Ok(Self { compiled, operations: typed.operations(puzzle.size), puzzle })
-    }
-
-    pub fn survey(&self, extent: Extent, distance: u64) -> Result<Survey> {
-        Survey::new(&self.puzzle, (&self.compiled, self.operations), extent, distance)
-    }
-
-    /// Hmin and Hmax, unless the goals are too many for so slow a program.
-    fn goal_values(&self) -> Option<Interval> {
-        let goals = || self.puzzle.goals.iter();
-        let is_affordable = goals().skip(1).count() as f64 * self.operations <= GOAL_WORK;
-        let values = is_affordable.then(|| goals().map(|goal| self.compiled.call(goal).ok()))?;
-        Some(Interval::around(values.collect::<Option<Vec<_>>>()?))
-    }
-}
 
 pub(super) struct OneSize {
     subject: Subject,
@@ -78,17 +50,16 @@ impl OneSize {
     }
 
     /// Lists states: all of them if they are few, and otherwise until the claims are decided.
-    pub fn search(&mut self, claims: &[&Claim]) -> Result<()> {
+    pub fn search(&mut self, claims: &[&Claim]) {
         let signs = if self.subject.puzzle.is_signed() { 2.0 } else { 1.0 };
         let arrangements: f64 = (1..=self.size()).map(|count| count as f64 * signs).product();
         for extent in [Extent::Glance, Extent::Thorough] {
             let is_open = |claim: &&Claim| matches!(self.answer(claim), Answer::Unknown(_));
             let is_listed = self.survey.as_ref().is_some_and(|survey| survey.total().is_some());
             if !is_listed && (arrangements <= FEW_ARRANGEMENTS || claims.iter().any(is_open)) {
-                self.survey = Some(self.subject.survey(extent, u64::MAX)?);
+                self.survey = Some(Survey::new(&self.subject, extent, u64::MAX));
             }
         }
-        Ok(())
     }
 
     pub fn findings(&self) -> Findings {
@@ -126,8 +97,7 @@ impl OneSize {
     }
 
     pub fn steepest(&self) -> Option<Transition> {
-        let Subject { puzzle, compiled, operations } = &self.subject;
         let bound = self.arguments.iter().map(|argument| argument.drop).min()?;
-        steepest(puzzle, (compiled, *operations), &self.leads, bound)
+        steepest(&self.subject, &self.leads, bound)
     }
 }

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use super::proof::Transition;
 use super::ratio::Ratio;
 use super::sized::Lead;
-use crate::jit::Compiled;
+use super::subject::Subject;
 use crate::puzzle::{Puzzle, Referee};
 
 /// How many ways to place a lead's other tokens are tried.
@@ -26,12 +26,8 @@ impl Transition {
 }
 
 /// Tries the leads first, and stops at `bound`, which no drop exceeds.
-pub(super) fn steepest(
-    puzzle: &Puzzle,
-    (heuristic, operations): (&Compiled, f64),
-    leads: &[Lead],
-    bound: Ratio,
-) -> Option<Transition> {
+pub(super) fn steepest(subject: &Subject, leads: &[Lead], bound: Ratio) -> Option<Transition> {
+    let (Subject { puzzle, operations, .. }, mut heuristic) = (subject, subject.evaluator());
     let (mut random, mut referee) = (ChaCha8Rng::seed_from_u64(0), Referee::new(puzzle));
     let others = (0..puzzle.moves.len()).step_by(puzzle.moves.len() / OTHER_MOVES + 1);
     let others = others.map(|step| Lead { step, tokens: puzzle.guards[step].tokens.clone() });
@@ -45,8 +41,7 @@ pub(super) fn steepest(
             continue;
         };
         let step = &puzzle.moves[lead.step];
-        let (before, after) =
-            (heuristic.call(&state).ok()?, heuristic.call(&step.apply(&state)).ok()?);
+        let (before, after) = (heuristic(&state), heuristic(&step.apply(&state)));
         let found = Transition { state, step: step.label.clone(), cost: step.cost, before, after };
         if best.as_ref().is_none_or(|best| found.drop() > best.drop())
             && before >= after

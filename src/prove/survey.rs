@@ -5,9 +5,8 @@ use itertools::Itertools;
 use super::claim::Claim;
 use super::proof::Counterexample;
 use super::ratio::Ratio;
-use crate::error::Result;
-use crate::jit::Compiled;
-use crate::puzzle::{LayerLimits, Layers, LayersEnd, Puzzle};
+use super::subject::Subject;
+use crate::puzzle::{LayerLimits, Layers, LayersEnd};
 
 /// How far a survey goes, in tokens touched while making children.
 #[derive(Clone, Copy)]
@@ -27,13 +26,9 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    /// Looks no further than `distance`. One evaluation of `heuristic` takes `operations`.
-    pub fn new(
-        puzzle: &Puzzle,
-        (heuristic, operations): (&Compiled, f64),
-        extent: Extent,
-        distance: u64,
-    ) -> Result<Self> {
+    /// Looks no further than `distance`.
+    pub fn new(subject: &Subject, extent: Extent, distance: u64) -> Self {
+        let (Subject { puzzle, operations, .. }, mut heuristic) = (subject, subject.evaluator());
         let work = extent as usize;
         let expansions = (work / (puzzle.size * puzzle.moves.len()).max(1)).max(1);
         let affordable = 4.0 * work as f64 / operations.max(4.0 * puzzle.size as f64);
@@ -41,14 +36,13 @@ impl Survey {
         let layers = puzzle.layers(LayerLimits { distance, states, expansions });
         let (mut samples, mut first) = (Vec::new(), 0);
         for layer in layers.iter() {
-            let values: Vec<i64> =
-                layer.states().map(|state| heuristic.call(&state)).try_collect()?;
-            let distinct = values.into_iter().zip(first..).unique_by(|&(value, _)| value);
+            let values = layer.states().map(|state| heuristic(&state));
+            let distinct = values.zip(first..).unique_by(|&(value, _)| value);
             let distinct = distinct.sorted_by_key(|&(value, _)| std::cmp::Reverse(value));
             samples.extend(distinct.map(|(value, number)| (layer.distance(), value, number)));
             first += layer.count();
         }
-        Ok(Self { size: puzzle.size, layers, samples })
+        Self { size: puzzle.size, layers, samples }
     }
 
     /// The number of solvable states, if it has seen them all.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::language::{Rules, Statement};
-use super::{MAX_TOKENS, Puzzle, import};
+use super::{Puzzle, import};
 use crate::check::Environment;
 use crate::error::{Result, closest, refuse};
 use crate::graph::Scalar;
@@ -112,8 +112,7 @@ impl PuzzleFamily {
     /// The sizes that meet the puzzle's requirements, in rising order. [`at_size`](Self::at_size)
     /// may still refuse one, as when it has too many moves.
     pub fn sizes(&self) -> impl Iterator<Item = usize> {
-        let range = self.rules.fixed_size.map_or(1..=MAX_TOKENS, |size| size..=size);
-        range.filter(|&size| self.rules.check_size(&self.name, size).is_ok())
+        self.rules.sizes()
     }
 
     /// The size, if the puzzle has just one, as an imported puzzle does.

@@ -78,12 +78,17 @@ impl StateSet {
     }
 
     /// Adds the new ones of several states, laid end to end. Returns false if one was left out
-    /// because the set already held `capacity`.
+    /// because the set already held `capacity`, or memory ran out.
     pub fn extend(&mut self, states: &[u64], capacity: usize) -> bool {
         let hashes: Vec<u32> = states.chunks_exact(self.words).map(hash).collect();
         let mut len = self.len();
         while 3 * self.slots.len() < 4 * (len + hashes.len()) {
-            self.grow();
+            if !self.grow() {
+                return false;
+            }
+        }
+        if self.packed.try_reserve(states.len()).is_err() {
+            return false;
         }
         // Reading every slot first lets the cache misses overlap.
         black_box(hashes.iter().fold(0, |all, &hash| all | self.slots[self.home(hash)]));
@@ -119,8 +124,13 @@ impl StateSet {
         ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize
     }
 
-    fn grow(&mut self) {
-        let larger = vec![0; 2 * self.slots.len()];
+    /// Doubles the slots, unless memory has run out.
+    fn grow(&mut self) -> bool {
+        let mut larger = Vec::new();
+        if larger.try_reserve_exact(2 * self.slots.len()).is_err() {
+            return false;
+        }
+        larger.resize(2 * self.slots.len(), 0);
         for slot in std::mem::replace(&mut self.slots, larger) {
             if slot != 0 {
                 let mut at = self.home((slot >> 32) as u32);
@@ -130,6 +140,7 @@ impl StateSet {
                 self.slots[at] = slot;
             }
         }
+        true
     }
 }
 

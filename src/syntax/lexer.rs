@@ -4,8 +4,8 @@ use std::fmt;
 
 use logos::Logos;
 
-use super::MAX_NESTING;
-use crate::source::{Fault, Span};
+use super::nesting::Nesting;
+use crate::source::{Fault, MAX_FAULTS, Span};
 
 /// A token and its span, as LALRPOP takes it.
 pub(crate) type Lexeme<'a> = (usize, Token<'a>, usize);
@@ -60,7 +60,7 @@ pub(crate) fn lex<'a>(
     faults: &mut Vec<Fault>,
 ) -> Vec<Lexeme<'a>> {
     let mut lexemes = Vec::new();
-    let mut depth = 0_usize;
+    let mut nesting = Nesting::default();
     for (token, range) in Token::lexer(text).spanned() {
         let span = Span { start: range.start, end: text.ceil_char_boundary(range.end) };
         let token = match token {
@@ -76,12 +76,10 @@ pub(crate) fn lex<'a>(
             }
             Ok(token) => Some(token),
         };
-        match token {
-            Some(Token::Fixed("(" | "[")) => depth += 1,
-            Some(Token::Fixed(")" | "]")) => depth = depth.saturating_sub(1),
-            _ => {}
+        if faults.len() > MAX_FAULTS {
+            return Vec::new();
         }
-        if depth > MAX_NESTING {
+        if token.is_some_and(|token| nesting.is_too_deep_after(token)) {
             faults.push(super::parse::too_deep(span));
             return Vec::new();
         }

@@ -1,6 +1,7 @@
 //! Text to trees and back. Nothing here knows about types or values.
 
 mod lexer;
+mod nesting;
 mod parse;
 mod print;
 mod tree;

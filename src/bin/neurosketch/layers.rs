@@ -38,8 +38,8 @@ impl Layers {
         let last = layers.iter().last().map_or(0, |layer| layer.distance());
         if layers.end() == LayersEnd::Cut {
             let message = format!(
-                "more than {} states lie this near the goal, which is past the limit of 3 GiB of \
-                 memory. Use --depth {} or a smaller size",
+                "more than {} states lie this near the goal, which is all that fits in memory \
+                 (the limit is 3 GiB). Use --depth {} or a smaller size",
                 layers.count(),
                 last.saturating_sub(1)
             );

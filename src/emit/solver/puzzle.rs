@@ -8,7 +8,7 @@ use crate::emit::guard::ANY_TOKEN;
 use crate::emit::writer::Writer;
 use crate::error::{Result, refuse};
 use crate::graph::{Domain, Graph, Id, Interval, Ranges};
-use crate::puzzle::language::{LabelPart, MoveRule, Verb, reads_state};
+use crate::puzzle::language::{LabelPart, MoveRule, Verb};
 use crate::puzzle::{MAX_TOKENS, Puzzle, PuzzleFamily};
 
 /// rustc takes minutes over longer lists.
@@ -73,7 +73,7 @@ Puzzle::new(moves.collect(), GOALS.iter().map(Vec::from).collect()).filter(|_| n
 
 pub(super) fn write_rules(out: &mut Writer, family: &PuzzleFamily) -> Result<()> {
     let (rules, graph) = (&family.rules, &family.rules.graph);
-    if rules.moves.iter().filter_map(|rule| rule.condition).any(|test| reads_state(graph, test)) {
+    if rules.moves.iter().filter_map(|rule| rule.condition).any(|test| graph.reads_state(test)) {
         refuse!("the moves of {} depend on the state, so its solver needs --size", family.name());
     }
     let domain = &Domain::new(Interval::new(1, MAX_TOKENS as i64), ANY_TOKEN);
@@ -125,9 +125,7 @@ fn for_each_value(
 ) -> Result<()> {
     let number = domain.inputs.len();
     let Some(ends) = bounds.get(number) else { return body(out, domain) };
-    if bounds.len() > crate::syntax::MAX_NESTING {
-        refuse!("this puzzle's variables nest past the limit of 256: give a size with --size");
-    }
+
     let ranges = Ranges::new(graph, ends, domain);
     let mut inner = domain.clone();
     inner.inputs.push(ranges.of(ends[0]).union(ranges.of(ends[1])));

@@ -1,5 +1,7 @@
 //! Pancake sort: bring the largest unsorted pancake to the top, then flip it home.
 
+use std::sync::LazyLock;
+
 use super::{INTEGER_LISTS, NUMBERS_SOURCE, random_array};
 use crate::npi::environments::pancake_sort::{Action, PancakeSort};
 use crate::npi::interpreter::interpret;
@@ -24,8 +26,10 @@ pub fn pancake_flips<T: Copy + Into<i64>>(stack: &[T]) -> Vec<usize> {
     if stack.is_empty() {
         return Vec::new();
     }
-    let task = Task::new(definition()).expect("the shipped tasks are well formed");
-    let definition = definition();
+    static TASK: LazyLock<(Task, Definition<PancakeSort, 5>)> = LazyLock::new(|| {
+        (Task::new(definition()).expect("the shipped tasks are well formed"), definition())
+    });
+    let (task, definition) = &*TASK;
     let mut world =
         definition.world(PancakeSort::new(stack.iter().map(|&size| size.into()).collect()));
     interpret(&mut task.reference(Style::Iterative), &mut world, u64::MAX, |_, _| ())

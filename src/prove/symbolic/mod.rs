@@ -17,7 +17,7 @@ use crate::graph::{
     Binary, Domain, Fold, Graph, Id, Interval, Level, Node, Ranges, Type, Unary, Value,
 };
 use crate::puzzle::PuzzleFamily;
-use crate::puzzle::language::reads_state;
+
 use evaluate::{STEPS_IN_ONE, Symbols};
 use outline::{Goals, Outline};
 
@@ -40,9 +40,7 @@ struct Sum<'a> {
 impl<'a> Sum<'a> {
     fn new(graph: &'a Graph, id: Id, len: Interval, name: String) -> Option<Self> {
         let (whole, addend) = match graph[id] {
-            Node::Binary(Binary::Add, [a, b])
-                if !reads_state(graph, a) || !reads_state(graph, b) =>
-            {
+            Node::Binary(Binary::Add, [a, b]) if !graph.reads_state(a) || !graph.reads_state(b) => {
                 return None;
             }
             Node::Binary(Binary::Add, [a, b]) if matches!(graph[a], Node::Loop(..)) => (a, Some(b)),

@@ -25,6 +25,9 @@ enum Token<'a> {
     Fixed(&'a str),
 }
 
+/// More than a source file can spell out, so only a list that repeats names reaches it.
+const MAX_CHOSEN_POSITIONS: usize = 1 << 19;
+
 /// Where each position that moves sends its token. Positions count from 0.
 type Permutation = BTreeMap<usize, usize>;
 
@@ -95,10 +98,19 @@ impl<'a> Reader<'a> {
             self.identical =
                 self.list("[", "]", |this| this.list("[", "]", |this| this.position(&mut seen)))?;
         } else if self.peek() == Some(Token::Fixed("[")) {
-            let mut number = 0;
+            let (mut number, mut positions) = (0, 0);
             self.chosen = Some(self.list("[", "]", |this| {
                 number += 1;
-                this.chosen_generator(number)
+                let chosen = this.chosen_generator(number)?;
+                positions += chosen.1.len();
+                if positions > MAX_CHOSEN_POSITIONS {
+                    let fault = Fault::new(
+                        this.span,
+                        "these generators pass the limit of 2^19 moved positions",
+                    );
+                    return Err(fault.help("list each one once"));
+                }
+                Ok(chosen)
             })?);
         } else {
             let permutation = self.cycles()?;

@@ -3,12 +3,14 @@
 use std::cell::Cell;
 
 use super::Rules;
+use crate::check::MAX_OPERATIONS;
 use crate::error::{Error, Result, refuse};
 use crate::graph::{Id, Interpreter, Schedule, Value};
 use crate::source::{Fault, Span};
 use crate::syntax::descend;
 
-const MAX_OPERATIONS: f64 = 1e9;
+/// What adding a node to a graph costs, in operations of the interpreter. Scheduling one costs a quarter.
+pub(super) const OPERATIONS_PER_NODE: f64 = 200.0;
 
 /// What one more value of a variable costs, besides the expressions that read it.
 const OPERATIONS_PER_VALUE: f64 = 20.0;
@@ -43,6 +45,7 @@ impl<'a> Evaluator<'a> {
         let roots: Vec<Id> = roots.into_iter().filter(|&id| graph.constant(id).is_none()).collect();
         // An interpreter has room for every node up to its last root.
         self.spend(roots.iter().map(|root| root.index()).max().unwrap_or(0) as f64)?;
+        self.spend(OPERATIONS_PER_NODE / 4.0 * graph.reachable(&roots).len() as f64)?;
         let operations = Schedule::new(graph, &roots).operations(graph, self.size());
         Ok(Formulas { evaluator: self, interpreter: Interpreter::new(graph, &roots), operations })
     }

@@ -6,14 +6,14 @@ use itertools::Itertools;
 
 use super::Rules;
 use super::actions::{Board, Step};
-use super::evaluate::{Evaluator, Formulas};
-use super::rules::{LabelPart, MoveRule, reads_state};
-use crate::error::{Result, refuse};
+use super::evaluate::{Evaluator, Formulas, OPERATIONS_PER_NODE};
+use super::rules::{LabelPart, MoveRule};
+use crate::error::Result;
 use crate::graph::{Binary, Domain, Graph, Id, Interval, Node, Ranges, Schedule, Value};
 use crate::puzzle::conditions::Guard;
 use crate::puzzle::inventory::Inventory;
 use crate::puzzle::moves::pair_inverses;
-use crate::puzzle::{Goals, Move, Puzzle, PuzzleFamily, check_size};
+use crate::puzzle::{Goals, Move, Puzzle, PuzzleFamily};
 
 const MAX_MOVES: usize = 100_000;
 const MAX_GOALS: usize = 100_000;
@@ -21,9 +21,8 @@ const MAX_COST: i64 = 1_000_000;
 
 /// The most positions that all moves together may touch, and the most tokens in all goals.
 const MAX_ENTRIES: usize = 100_000_000;
-
-/// What adding a node to a graph costs, in operations of the interpreter.
-const OPERATIONS_PER_NODE: f64 = 200.0;
+/// An action takes as much memory as this many changed positions, however few it changes.
+const LEAST_ENTRIES_PER_ACTION: usize = 16;
 
 /// A move before its changes are written out, which is what takes memory.
 struct Draft<'a> {
@@ -35,23 +34,6 @@ struct Draft<'a> {
 }
 
 impl Rules {
-    /// Refuses a size that the puzzle does not have.
-    pub fn check_size(&self, name: &str, size: usize) -> Result<()> {
-        check_size(size)?;
-        if let Some(fixed) = self.fixed_size.filter(|&fixed| fixed != size) {
-            refuse!("{name} has {fixed} tokens, not {size}");
-        }
-        let evaluator = Evaluator::new(self, size);
-        for (test, message) in &self.requirements {
-            let mut formulas = evaluator.formulas([*test])?;
-            formulas.run(&[])?;
-            if formulas.integer(*test) == 0 {
-                refuse!("{name} has no size {size}: {message}");
-            }
-        }
-        Ok(())
-    }
-
     pub fn instantiate(&self, family: PuzzleFamily, size: usize) -> Result<Puzzle> {
         self.check_size(family.name(), size)?;
         let evaluator = Evaluator::new(self, size);
@@ -102,7 +84,7 @@ fn draft_moves<'a>(evaluator: &'a Evaluator, board: &Board) -> Result<(Vec<Draft
     let (rules, size) = (evaluator.rules, evaluator.size());
     let (mut drafts, mut conditions, mut entries) = (Vec::new(), Graph::default(), 0);
     for rule in &rules.moves {
-        let of_state = rule.condition.filter(|&test| reads_state(&rules.graph, test));
+        let of_state = rule.condition.filter(|&test| rules.graph.reads_state(test));
         let of_state = of_state.map(|test| (test, rules.graph.reachable(&[test])));
         let of_variables = rule.condition.filter(|_| of_state.is_none());
         let mut filter = evaluator.formulas(of_variables)?;
@@ -127,7 +109,8 @@ fn draft_moves<'a>(evaluator: &'a Evaluator, board: &Board) -> Result<(Vec<Draft
             }
             formulas.run(values)?;
             let (steps, cost) = read_actions(evaluator, board, rule, &formulas, values)?;
-            entries += steps.iter().map(Step::reach).sum::<usize>();
+            entries +=
+                steps.iter().map(|step| step.reach().max(LEAST_ENTRIES_PER_ACTION)).sum::<usize>();
             drafts.push(Draft { rule, values: values.to_vec(), steps, cost, condition });
             let passed = match (drafts.len() > MAX_MOVES, entries > MAX_ENTRIES) {
                 (true, _) => "the puzzle passes the limit of 100,000 moves",

@@ -5,10 +5,11 @@ mod actions;
 mod evaluate;
 mod instantiate;
 mod rules;
+mod sizes;
 mod statement;
 
 pub(crate) use actions::Verb;
-pub(crate) use rules::{GoalRule, LabelPart, MoveRule, Rules, reads_state};
+pub(crate) use rules::{GoalRule, LabelPart, MoveRule, Rules};
 pub(crate) use statement::{Action, Goal, Label, MoveStatement, Statement, Variable};
 
 use crate::error::Result;

@@ -4,13 +4,17 @@ use itertools::Itertools;
 
 use super::actions::{ACTIONS, Verb};
 use super::{Action, Goal, Label, MoveStatement, Statement, Variable};
-use crate::check::{Checker, Environment, Want};
+use crate::check::{Checker, Environment, MAX_NAMES, Want};
 use crate::error::{Result, closest};
 use crate::graph::{Binary, Graph, Id, Node, Scalar};
+use crate::puzzle::check_size;
 use crate::source::{Fault, Source, Span};
 use crate::syntax::{Expr, Name};
 
 const INPUTS: [&str; 4] = ["state", "len", "index", "goal"];
+
+/// Every move of a statement holds a copy of its label.
+const MAX_LABEL_BYTES: usize = 256;
 
 /// In `graph`, a statement's nth variable is `Input(n)`.
 #[derive(Debug)]
@@ -89,13 +93,10 @@ impl Rules {
             let fault = Fault::new(Span::default(), "this puzzle has no moves");
             faults.push(fault.help("add some, such as `move for k in 2..=len: reverse(1, k);`"));
         }
-        source.unless(faults, Some(Self { graph, ..rules }))
+        let rules = source.unless(faults, Some(Self { graph, ..rules }))?;
+        rules.admit_requirements()?;
+        Ok(rules)
     }
-}
-
-pub(crate) fn reads_state(graph: &Graph, root: Id) -> bool {
-    graph.constant(root).is_none()
-        && graph.reachable(&[root]).iter().any(|&id| matches!(graph[id], Node::State(_)))
 }
 
 /// Each method that returns nothing has recorded a fault.
@@ -146,6 +147,10 @@ impl<'a> Builder<'a> {
         default: &'a Expr,
         applies: Option<&'a Expr>,
     ) -> Option<()> {
+        if self.rules.parameters.len() == MAX_NAMES {
+            let message = format!("the puzzle passes the limit of {MAX_NAMES} parameters");
+            return self.checker.fault(span, message, "make some of them constants, with `let`");
+        }
         if INPUTS.contains(&&**name) || self.rules.parameters.iter().any(|(own, _)| own == name) {
             return self.checker.fault(
                 span,
@@ -175,6 +180,13 @@ impl<'a> Builder<'a> {
                 })
             }
             &Goal::List(ref tokens, span) => {
+                if let Err(cause) = check_size(tokens.len()) {
+                    return self.checker.fault(
+                        span,
+                        cause.to_string(),
+                        "list a token for each position",
+                    );
+                }
                 let size = *self.rules.fixed_size.get_or_insert(tokens.len());
                 if size != tokens.len() {
                     let message = format!("this goal has {} tokens", tokens.len());
@@ -201,6 +213,10 @@ impl<'a> Builder<'a> {
         only_first: bool,
         body: impl FnOnce(&mut Self, Bounds) -> Option<T>,
     ) -> Option<T> {
+        if let Some(extra) = variables.get(MAX_NAMES) {
+            let message = format!("these variables nest past the limit of {MAX_NAMES}");
+            return self.checker.fault(extra.first.span, message, "split the statement");
+        }
         let mut bounds = Vec::new();
         for (variable, number) in variables.iter().zip(0..) {
             let [first, end] = [&variable.first, &variable.end].map(|e| self.fixed(e, Want::Int));
@@ -220,7 +236,13 @@ impl<'a> Builder<'a> {
     fn move_rule(&mut self, statement: &'a MoveStatement, bounds: Bounds) -> Option<MoveRule> {
         let variables = statement.variables.iter().map(|variable| variable.name.clone());
         let variables = variables.collect_vec();
-        let label = self.label(&statement.label, &variables);
+        let label = match &statement.label {
+            label if label.text().len() > MAX_LABEL_BYTES => {
+                let message = format!("a move's name passes the limit of {MAX_LABEL_BYTES} bytes");
+                self.checker.fault(statement.span, message, "shorten it")
+            }
+            label => self.label(label, &variables),
+        };
         let condition = match &statement.condition {
             Some(test) => self.checker.expect(test, Want::Bool).map(Some),
             None => Some(None),
@@ -290,7 +312,7 @@ impl<'a> Builder<'a> {
     /// Checks an expression that must be the same in every state.
     fn fixed(&mut self, expr: &'a Expr, want: Want) -> Option<Id> {
         let id = self.checker.expect(expr, want)?;
-        if reads_state(&self.checker.graph, id) {
+        if self.checker.graph.reads_state(id) {
             let help = "only a move's `if` may read it; the positions 1..len are `index`";
             return self.checker.fault(expr.span, "this cannot depend on `state`", help);
         }

@@ -60,6 +60,16 @@ pub(crate) enum Label {
     Template(String, Span),
 }
 
+impl Label {
+    /// What the file writes.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Joined(name) => name.as_deref().unwrap_or_default(),
+            Self::Template(text, _) => text,
+        }
+    }
+}
+
 /// `name(arguments)`, such as `reverse(1, k)`.
 #[derive(Debug)]
 pub(crate) struct Action {
