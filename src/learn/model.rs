@@ -90,6 +90,9 @@ pub(crate) trait Holes: Debug + Send + Sync {
     /// What [`HoleModel::restore`] takes.
     fn stored(&self) -> (HoleModel, serde_json::Value);
 
+    /// Whether holes that were read from a file can be called at these sites.
+    fn fits(&self, sites: &[HoleSite]) -> bool;
+
     /// The result of a circuit that calls these holes.
     fn evaluate(&self, circuit: &Circuit) -> Vec<f64>;
 }

@@ -54,7 +54,11 @@ impl TrainedSketch {
         model: HoleModel,
         holes: &serde_json::Value,
     ) -> Result<Self> {
-        Ok(Self::new(sketch, model.restore(holes)?))
+        let holes = model.restore(holes)?;
+        if !holes.fits(&sketch.holes) {
+            refuse!("its trained holes do not fit its sketch");
+        }
+        Ok(Self::new(sketch, holes))
     }
 
     pub(crate) fn stored_holes(&self) -> (HoleModel, serde_json::Value) {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::circuit::{Circuit, runs};
 use super::linear::{DistinctInputs, LinearForm};
 use super::model::{HoleModel, Holes, Job, Skip};
+use crate::check::HoleSite;
 
 /// A coordinate with more values than this is cut into this many bins.
 const MAX_BINS: usize = 128;
@@ -176,6 +177,19 @@ impl Holes for Tables {
 
     fn stored(&self) -> (HoleModel, serde_json::Value) {
         (HoleModel::Tables, serde_json::json!(self))
+    }
+
+    fn fits(&self, sites: &[HoleSite]) -> bool {
+        let fits = |(hole, site): (&HoleTables, &HoleSite)| {
+            let mut parts =
+                hole.coordinates.iter().flat_map(|one| one.minus.into_iter().chain([one.plus]));
+            parts.all(|part| part <= site.inputs.len())
+                && hole.tables.iter().all(|table| {
+                    table.coordinates.iter().all(|&at| at < hole.coordinates.len())
+                        && table.cells.values().all(|&cell| (cell as usize) < self.cells.len())
+                })
+        };
+        self.holes.len() == sites.len() && self.holes.iter().zip(sites).all(fits)
     }
 
     fn evaluate(&self, circuit: &Circuit) -> Vec<f64> {

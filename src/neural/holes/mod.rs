@@ -9,6 +9,7 @@ use tch::{Kind, Tensor};
 
 use super::Weights;
 use super::parameters::{Parameters, tensor, values};
+use crate::check::HoleSite;
 use crate::learn::{Circuit, HoleModel, Holes, Job, LinearForm, Skip};
 use descent::{descend_on_all, descend_on_batches};
 use network::Network;
@@ -45,6 +46,23 @@ impl Holes for Networks {
 
     fn stored(&self) -> (HoleModel, serde_json::Value) {
         (HoleModel::Networks, serde_json::json!(self))
+    }
+
+    fn fits(&self, sites: &[HoleSite]) -> bool {
+        let fits = |(shape, site): (&Shape, &HoleSite)| {
+            let mut parts =
+                shape.contrasts.iter().flat_map(|one| one.minus.into_iter().chain([one.plus]));
+            (shape.width, shape.result, shape.is_recurrent)
+                == (site.inputs.len() + 1, site.result, site.is_recurrent())
+                && !shape.contrasts.is_empty()
+                && parts.all(|part| part < shape.width)
+        };
+        if self.shapes.len() != sites.len() || !self.shapes.iter().zip(sites).all(fits) {
+            return false;
+        }
+        let mut parameters = Parameters::new(0);
+        build(&mut parameters, &self.shapes);
+        parameters.load(&self.weights).is_ok()
     }
 
     fn evaluate(&self, circuit: &Circuit) -> Vec<f64> {
