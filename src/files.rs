@@ -29,6 +29,11 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     read_up_to(std::fs::File::open(path).map_err(at(path))?, path, MAX_DATA_BYTES, "a data file")
 }
 
+/// A value that holds only plain data, as JSON on one line.
+pub(crate) fn json_line(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("it is plain data")
+}
+
 /// Reads a heuristic, a grammar or a puzzle.
 pub(crate) fn read_source(path: &Path) -> Result<String> {
     let file = std::fs::File::open(path).map_err(at(path))?;

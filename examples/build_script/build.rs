@@ -1,4 +1,4 @@
-//! Writes the heuristic as Rust, for `main.rs` to include.
+//! Writes the heuristic as Rust, for `lib.rs` to include.
 
 use std::{env, error::Error, fs, path::Path};
 

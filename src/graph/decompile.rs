@@ -109,21 +109,29 @@ fn position(level: Level) -> Name {
         .map_or_else(|| format!("i{level}").into(), |&name| name.into())
 }
 
+impl Binary {
+    /// How the language spells it, unless that is as a function.
+    pub fn infix(self) -> Option<Infix> {
+        Some(match self {
+            Self::Add => Infix::Add,
+            Self::Subtract => Infix::Subtract,
+            Self::Multiply => Infix::Multiply,
+            Self::Divide => Infix::Divide,
+            Self::Remainder => Infix::Remainder,
+            Self::Less => Infix::Less,
+            Self::LessOrEqual => Infix::LessOrEqual,
+            Self::Equal => Infix::Equal,
+            Self::NotEqual => Infix::NotEqual,
+            Self::And => Infix::And,
+            Self::Or => Infix::Or,
+            Self::Min | Self::Max => return None,
+        })
+    }
+}
+
 fn binary(operator: Binary, left: Expr, right: Expr) -> Expr {
-    let infix = match operator {
-        Binary::Min => return Expr::call("min", vec![left, right]),
-        Binary::Max => return Expr::call("max", vec![left, right]),
-        Binary::Add => Infix::Add,
-        Binary::Subtract => Infix::Subtract,
-        Binary::Multiply => Infix::Multiply,
-        Binary::Divide => Infix::Divide,
-        Binary::Remainder => Infix::Remainder,
-        Binary::Less => Infix::Less,
-        Binary::LessOrEqual => Infix::LessOrEqual,
-        Binary::Equal => Infix::Equal,
-        Binary::NotEqual => Infix::NotEqual,
-        Binary::And => Infix::And,
-        Binary::Or => Infix::Or,
-    };
-    Expr::infix(infix, left, right)
+    match operator.infix() {
+        Some(infix) => Expr::infix(infix, left, right),
+        None => Expr::call(if operator == Binary::Min { "min" } else { "max" }, vec![left, right]),
+    }
 }

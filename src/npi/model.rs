@@ -9,8 +9,8 @@ use super::controller::Controller;
 use super::interpreter::Table;
 use super::vocabulary::Names;
 use super::{Size, Style, Task, Weights};
-use crate::error::{Error, Result, refuse};
-use crate::files;
+use crate::error::{Error, Result, about, refuse};
+use crate::files::{self, json_line};
 use crate::neural::npi::Network;
 
 const FORMAT: &str = "neurosketch-npi";
@@ -53,12 +53,8 @@ struct File {
 impl Contents {
     /// Of the values and not the file's text, so that indentation and line ends do not count.
     fn checksum(&self) -> String {
-        format!("{:032x}", xxhash_rust::xxh3::xxh3_128(to_json(self).as_bytes()))
+        format!("{:032x}", xxhash_rust::xxh3::xxh3_128(json_line(self).as_bytes()))
     }
-}
-
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("a model is plain data")
 }
 
 impl Model {
@@ -123,7 +119,7 @@ impl Model {
             checksum: self.contents.checksum(),
             contents: self.contents.clone(),
         };
-        files::write(path.as_ref(), to_json(&file) + "\n")
+        files::write(path.as_ref(), json_line(&file) + "\n")
     }
 
     /// Reads a model of a shipped task. A file that has changed since it was saved is refused.
@@ -134,8 +130,7 @@ impl Model {
     /// Reads a model of one of the given tasks.
     pub fn load_for(tasks: &[Task], path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse(tasks, &files::read_text(path)?)
-            .map_err(|cause| Error::Invalid(format!("{}: {cause}", path.display())))
+        Self::parse(tasks, &files::read_text(path)?).map_err(about(files::name_of(path)))
     }
 
     fn parse(tasks: &[Task], text: &str) -> Result<Self> {

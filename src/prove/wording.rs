@@ -1,8 +1,8 @@
 //! Pieces of an argument's text.
 
-use itertools::Itertools;
-
-use crate::graph::{Binary, Graph, Id, Interval, Node, Unary};
+use crate::graph::{Graph, Id, Interval, Node, Unary};
+use crate::report::shortened;
+use crate::syntax::Infix;
 
 /// A formula that nests deeper than this is cut short.
 const MAX_DEPTH: usize = 6;
@@ -17,20 +17,9 @@ pub(super) fn span(Interval { low, high }: Interval) -> String {
     if low == high { format!("{low}") } else { format!("between {low} and {high}") }
 }
 
-pub(super) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match count.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
-    }
-}
-
 /// Source text on one short line.
 pub(super) fn quote(text: &str) -> String {
-    let line = text.split_whitespace().join(" ");
-    match line.char_indices().nth(MAX_QUOTED_CHARACTERS) {
-        Some((end, _)) => format!("`{} ...`", &line[..end]),
-        None => format!("`{line}`"),
-    }
+    format!("`{}`", shortened(text, MAX_QUOTED_CHARACTERS))
 }
 
 /// The formula that gives h from `parts` parts.
@@ -50,7 +39,7 @@ fn spell(graph: &Graph, id: Id, parts: usize, depth: usize, is_operand: bool) ->
         _ if depth == MAX_DEPTH => "...".to_owned(),
         Node::Unary(Unary::Round, a) => format!("ceil({})", argument(a)),
         Node::Unary(operator, a) => format!("{}({})", name(operator), argument(a)),
-        Node::Binary(operator, [a, b]) => match symbol(operator) {
+        Node::Binary(operator, [a, b]) => match operator.infix().map(Infix::symbol) {
             Some(symbol) => bracket(format!("{} {symbol} {}", operand(a), operand(b))),
             None => format!("{}({}, {})", name(operator), argument(a), argument(b)),
         },
@@ -63,21 +52,4 @@ fn spell(graph: &Graph, id: Id, parts: usize, depth: usize, is_operand: bool) ->
 
 fn name(operator: impl std::fmt::Debug) -> String {
     format!("{operator:?}").to_lowercase()
-}
-
-fn symbol(operator: Binary) -> Option<&'static str> {
-    Some(match operator {
-        Binary::Add => "+",
-        Binary::Subtract => "-",
-        Binary::Multiply => "*",
-        Binary::Divide => "/",
-        Binary::Remainder => "%",
-        Binary::Less => "<",
-        Binary::LessOrEqual => "<=",
-        Binary::Equal => "==",
-        Binary::NotEqual => "!=",
-        Binary::And => "and",
-        Binary::Or => "or",
-        Binary::Min | Binary::Max => return None,
-    })
 }

@@ -28,8 +28,8 @@ pub(crate) use figure::Figure;
 pub(crate) use heat_map::HeatMap;
 pub(crate) use plot::{Look, Plot, Point, Series, Shape};
 pub use table::{Cell, Table};
-pub use text::spreadsheet_text;
-pub(crate) use text::{counted, csv, grouped, rounded, shortened};
+pub(crate) use text::{counted, grouped, rounded, shortened};
+pub use text::{csv, spreadsheet_text};
 
 use crate::error::Result;
 use crate::files;

@@ -2,14 +2,17 @@
 
 use itertools::Itertools;
 
+/// What starts a formula. Some spreadsheets take the full-width forms too.
+const FORMULA_MARKS: &str = "=+-@＝＋－＠";
+
 /// Keeps a spreadsheet from running a user's text as a formula.
 pub fn spreadsheet_text(cell: &str) -> String {
-    let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@']);
+    let is_formula = cell.trim_start().starts_with(|first| FORMULA_MARKS.contains(first));
     if is_formula { format!("'{cell}") } else { cell.to_owned() }
 }
 
 /// Rows of equal length as CSV. Users' text must have passed through [`spreadsheet_text`].
-pub(crate) fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for row in rows {
         writer.write_record(row).expect("the rows are equally long");
@@ -48,7 +51,13 @@ pub(super) fn latex(text: &str) -> String {
             '-' if out.ends_with('-') => out += "{}-",
             '`' => out += "{}`",
             '\n' | '\r' | '\t' => out.push(' '),
-            _ => out.push(letter),
+            ' '..='~' => out.push(letter),
+            'À'..='ÿ' if !"ÐÞðþ÷".contains(letter) => out.push(letter),
+            // pdfLaTeX stops at a character that its fonts lack, so it gets the code point.
+            _ => {
+                let code = u32::from(letter);
+                out += &format!(r"{{\ifdefined\Umathcode {letter}\else(U+{code:04X})\fi}}");
+            }
         }
     }
     out
@@ -71,7 +80,8 @@ pub(crate) fn grouped(count: u64) -> String {
 }
 
 /// Such as "1 instance" or "1,000 instances".
-pub(crate) fn counted(count: u64, noun: &str) -> String {
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 

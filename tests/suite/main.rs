@@ -7,10 +7,13 @@ mod emit;
 mod evolve;
 mod explain;
 mod fit;
+mod fuzz;
 mod grammars;
 mod instances;
 mod jit;
 mod language;
+mod limits;
+mod names;
 mod npi_models;
 #[cfg(feature = "torch")]
 mod npi_networks;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Contents, Model};
-use crate::error::{Error, Result, refuse};
-use crate::files;
+use crate::error::{Error, Result, about, refuse};
+use crate::files::{self, json_line};
 use crate::shipped::HEURISTICS;
 
 const FORMAT: &str = "neurosketch-model";
@@ -27,23 +27,18 @@ fn checksum(json: &str) -> String {
     format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&solid))
 }
 
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("a model is plain data")
-}
-
 impl Model {
     /// Writes the model to a file, by convention `NAME.model`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let body = to_json(&self.contents);
+        let body = json_line(&self.contents);
         let header = Header { format: FORMAT.into(), version: VERSION, checksum: checksum(&body) };
-        files::write(path.as_ref(), format!("{}\n{body}\n", to_json(&header)))
+        files::write(path.as_ref(), format!("{}\n{body}\n", json_line(&header)))
     }
 
     /// Reads a model. A file that has changed since it was saved is refused.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
-        let contents = parse(&files::read_text(path)?)
-            .map_err(|cause| Error::Invalid(format!("{name}: {cause}")))?;
+        let contents = parse(&files::read_text(path)?).map_err(about(&name))?;
         Ok(Self { name: name.into(), contents: Arc::new(contents) })
     }
 

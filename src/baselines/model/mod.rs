@@ -9,7 +9,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, about, refuse};
 use crate::graph::{Interval, Scalar};
 use crate::learn::{HoleModel, TrainedSketch};
 use crate::neural::Weights;
@@ -102,7 +102,7 @@ impl Model {
                  Only NEAR's models and LSTMs with integer inputs run on other sizes"
             );
         }
-        let named = |cause| Error::Invalid(format!("{name}: {cause}"));
+        let named = &about(name);
         match &self.contents.kind {
             Kind::Network { architecture, weights } => {
                 if let Some([least, greatest]) = architecture.one_hot
@@ -110,10 +110,16 @@ impl Model {
                 {
                     refuse!("{name} ({self}) knows only the tokens from {least} to {greatest}");
                 }
+                if matches!(architecture.reader, Reader::Flat { size: own } if own != size) {
+                    refuse!(
+                        "{name} is damaged: its first layer is not for states of {size} tokens"
+                    );
+                }
                 Ok(Box::new(Inference::new(*architecture, weights, size).map_err(named)?))
             }
             Kind::Neurosymbolic { sketch, hole_model, holes } => {
                 let typed = sketch.check(&environment(puzzle, Scalar::Int))?;
+                typed.check_operations(size)?;
                 let trained = TrainedSketch::restore(&typed, *hole_model, holes).map_err(named)?;
                 Ok(Box::new(Neurosymbolic::new(trained, &typed, typical).map_err(named)?))
             }

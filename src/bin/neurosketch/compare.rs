@@ -10,7 +10,7 @@ use neurosketch::experiments::{Attempt, Comparison, Entrant, pancake_sort};
 use neurosketch::{Heuristic, PuzzleFamily, Result};
 
 use crate::Outcome;
-use crate::options::{Parameters, command_line, make_folder};
+use crate::options::{Format, Parameters, command_line, make_folder};
 use crate::table::report_table;
 use crate::workload::{SearchOptions, Workload};
 
@@ -31,12 +31,8 @@ pub struct Compare {
     search: SearchOptions,
     #[command(flatten)]
     parameters: Parameters,
-    /// Prints a line of JSON for each heuristic and instance, in place of the table.
-    #[arg(long, conflicts_with = "csv")]
-    json: bool,
-    /// Prints a row of CSV for each heuristic and instance, in place of the table.
-    #[arg(long)]
-    csv: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 /// A heuristic that is ready to search with, or the policy's results, which cost next to nothing.
@@ -75,9 +71,9 @@ impl Compare {
         let comparison = Comparison::new(&family, &workload.instances, self.search.limit, entrants)
             .with_beam(workload.beam);
         let saved = comparison.report(&command_line()).save(&self.out);
-        if self.json {
+        if self.format.json {
             write!(out, "{}", comparison.json_lines())?;
-        } else if self.csv {
+        } else if self.format.csv {
             write!(out, "{}", comparison.csv())?;
         } else {
             writeln!(out, "{}\n", report_table(&comparison.table()))?;

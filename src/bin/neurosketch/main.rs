@@ -26,6 +26,7 @@ mod solve;
 mod synth;
 mod table;
 mod train;
+mod watch;
 mod workload;
 
 use std::io::{self, Write};

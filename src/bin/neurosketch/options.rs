@@ -127,3 +127,14 @@ pub fn command_line() -> String {
     });
     format!("neurosketch {}", quoted.format(" "))
 }
+
+/// The forms of output that take the place of a table.
+#[derive(Args)]
+pub struct Format {
+    /// Prints a line of JSON for each search, in place of the table.
+    #[arg(long, conflicts_with = "csv")]
+    pub json: bool,
+    /// Prints a row of CSV for each search, in place of the table.
+    #[arg(long)]
+    pub csv: bool,
+}

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use clap::Args;
 use itertools::Itertools;
 use neurosketch::Heuristic;
-use neurosketch::report::spreadsheet_text;
+use neurosketch::report::{csv, spreadsheet_text};
 use serde::Serialize;
 
 use crate::Outcome;
-use crate::options::Parameters;
+use crate::options::{Format, Parameters};
 use crate::table::table;
 use crate::workload::{SearchOptions, Workload};
 
@@ -28,12 +28,8 @@ pub struct Solve {
     search: SearchOptions,
     #[command(flatten)]
     parameters: Parameters,
-    /// Prints a line of JSON for each instance.
-    #[arg(long, conflicts_with = "csv")]
-    json: bool,
-    /// Prints a row of CSV for each instance.
-    #[arg(long)]
-    csv: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 /// One instance's result. Its fields are the keys of `--json`.
@@ -61,7 +57,7 @@ impl Solve {
         let outcomes = workload.solve(&heuristic)?;
         let records = outcomes.iter().enumerate();
         let records = records.map(|(index, outcome)| Record::new(&workload, index, outcome));
-        Ok(match (self.json, self.csv) {
+        Ok(match (self.format.json, self.format.csv) {
             (true, _) => write_json(records, out),
             (_, true) => write_csv(records, out),
             _ => write_table(&records.collect_vec(), out),
@@ -81,7 +77,7 @@ impl<'a> Record<'a> {
             generated: outcome.generated,
             moves: solution.map(|solution| puzzle.labels(&solution.moves).map(Label).collect()),
             reason: outcome.solution.as_ref().err().map(ToString::to_string),
-            id: workload.name_of(index),
+            id: instance.name(index),
             state: &instance.state,
         }
     }
@@ -113,21 +109,9 @@ fn write_json<'a>(
 }
 
 fn write_csv<'a>(records: impl Iterator<Item = Record<'a>>, out: &mut dyn Write) -> io::Result<()> {
-    // Written to memory first, because the csv crate's errors hide a closed pipe.
-    let mut table = csv::Writer::from_writer(Vec::new());
-    table.write_record([
-        "id",
-        "size",
-        "solved",
-        "cost",
-        "expanded",
-        "generated",
-        "reason",
-        "moves",
-        "state",
-    ])?;
-    for record in records {
-        table.write_record([
+    let header = "id size solved cost expanded generated reason moves state";
+    let row = |record: Record| {
+        vec![
             spreadsheet_text(&record.id),
             record.state.len().to_string(),
             record.solved.to_string(),
@@ -137,10 +121,10 @@ fn write_csv<'a>(records: impl Iterator<Item = Record<'a>>, out: &mut dyn Write)
             record.reason.iter().join(""),
             spreadsheet_text(&record.labels().join(" ")),
             format!("{:?}", record.state),
-        ])?;
-    }
-    table.flush()?;
-    out.write_all(table.get_ref())
+        ]
+    };
+    let rows = [header.split(' ').map(String::from).collect()].into_iter().chain(records.map(row));
+    out.write_all(csv(rows).as_bytes())
 }
 
 fn write_table(records: &[Record], out: &mut dyn Write) -> io::Result<()> {

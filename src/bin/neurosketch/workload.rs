@@ -1,9 +1,8 @@
 //! The instances and search settings that `solve` and `compare` share.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+
+use std::time::Duration;
 
 use clap::{ArgGroup, Args, value_parser};
 use itertools::Itertools;
@@ -15,13 +14,10 @@ use neurosketch::{
 use rayon::prelude::*;
 
 use crate::options::{Algorithm, Threads};
+use crate::watch::Watch;
 
 /// The most tokens that `--random` may draw in all.
 const MAX_RANDOM_TOKENS: usize = 100_000_000;
-
-/// How long a run is silent. Reports then come further and further apart, up to the longest pause.
-const FIRST_PAUSE: Duration = Duration::from_secs(2);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("source").required(true))]
@@ -114,11 +110,6 @@ impl Workload {
         &self.puzzles[at].0
     }
 
-    /// What to call an instance: its id, else its place in the input, from 1.
-    pub fn name_of(&self, index: usize) -> String {
-        self.instances[index].id.clone().unwrap_or_else(|| (index + 1).to_string())
-    }
-
     /// A solver for each size.
     pub fn solvers(&self, heuristic: &Heuristic) -> Result<Vec<Solver<'_>>> {
         let solvers = self.puzzles.iter().map(|(puzzle, _)| {
@@ -143,7 +134,8 @@ impl Workload {
             let starts = indices.iter().map(|&at| &self.instances[at].state).collect_vec();
             let running = |at: usize, progress: neurosketch::Progress| {
                 watch.report(|| {
-                    let (name, bound) = (self.name_of(indices[at]), progress.bound);
+                    let (name, bound) =
+                        (self.instances[indices[at]].name(indices[at]), progress.bound);
                     format!("; instance {name} is at bound {bound}, {} expanded", progress.expanded)
                 });
             };
@@ -157,35 +149,5 @@ impl Workload {
         let indexed = indices.zip(by_size.into_iter().flatten());
         let outcomes = indexed.sorted_by_key(|&(index, _)| index).map(|(_, outcome)| outcome);
         Ok(outcomes.zip(stopwatch.times()).collect())
-    }
-}
-
-/// Prints a line of progress now and then, whichever thread comes by.
-struct Watch {
-    started: Instant,
-    next_report: Mutex<Duration>,
-    finished: AtomicUsize,
-    total: usize,
-}
-
-impl Watch {
-    fn new(total: usize) -> Self {
-        Self { started: Instant::now(), next_report: FIRST_PAUSE.into(), finished: 0.into(), total }
-    }
-
-    fn count_finished(&self) {
-        self.finished.fetch_add(1, Ordering::Relaxed);
-        self.report(String::new);
-    }
-
-    fn report(&self, detail: impl FnOnce() -> String) {
-        let elapsed = self.started.elapsed();
-        if let Ok(mut next_report) = self.next_report.try_lock()
-            && elapsed >= *next_report
-        {
-            *next_report = elapsed + (elapsed / 4).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-            let finished = self.finished.load(Ordering::Relaxed);
-            eprintln!("{} s: {finished} of {} done{}", elapsed.as_secs(), self.total, detail());
-        }
     }
 }

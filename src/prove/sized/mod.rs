@@ -7,11 +7,12 @@ mod tokens;
 use itertools::Itertools;
 
 use super::decomposition::{Decomposition, Part, meet};
-use super::wording::{counted, formula, part_name, span};
+use super::wording::{formula, part_name, span};
 use crate::check::Typed;
 use crate::graph::{Interval, inverse};
 use crate::plan::{Plan, Subject, Tables, Term};
 use crate::puzzle::Puzzle;
+use crate::report::counted;
 
 /// The most entries in the terms' tables.
 const TABLE_ROOM: usize = 1_500_000;

@@ -4,7 +4,7 @@ use super::evaluate::Symbols;
 use super::outline::{Goals, Outline};
 use super::{Bounds, Sum};
 use crate::graph::{Binary, Id, Interval, Node};
-use crate::prove::wording::counted;
+use crate::report::counted;
 
 impl Sum<'_> {
     /// Bounds from how many terms read the positions that a move changes. `each` bounds a term.

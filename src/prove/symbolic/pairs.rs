@@ -10,7 +10,8 @@ use super::outline::{Action, Goals, Outline, Segment};
 use super::{Bounds, Sum};
 use crate::graph::{Binary, Id, Interval, Node};
 use crate::prove::decomposition::width;
-use crate::prove::wording::{counted, span};
+use crate::prove::wording::span;
+use crate::report::counted;
 
 #[derive(Clone, Copy)]
 struct Pairs {

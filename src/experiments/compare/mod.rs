@@ -1,18 +1,21 @@
 //! Heuristics side by side on the same instances: the table, the plots and the report.
 
+mod figures;
+mod sample;
+
 use itertools::Itertools;
 
 use super::Attempt;
 use super::attempt::Record;
-use super::plots::{Curve, solved_plot};
+
 use super::statistics::{Mean, median, percent};
+use crate::files::json_line;
 use crate::instances::Instance;
 use crate::puzzle::PuzzleFamily;
-use crate::report::{
-    Axis, Cell, Figure, Look, Plot, Point, Report, Series, Shape, Table, counted, csv, grouped,
-    shortened,
-};
+use crate::report::{Axis, Cell, Look, Report, Table, counted, csv, grouped, shortened};
 use crate::search::{Beam, Unsolved};
+use figures::growth;
+use sample::{Group, Sample};
 
 /// The longest name in a table or a legend.
 const LABEL_LENGTH: usize = 36;
@@ -38,44 +41,6 @@ pub struct Entrant {
     pub definition: String,
     /// One for each instance, in their order.
     pub attempts: Vec<Attempt>,
-}
-
-/// One entrant on the instances of one size.
-struct Sample {
-    label: String,
-    look: Look,
-    attempts: Vec<Attempt>,
-}
-
-/// A size, and each entrant's sample there.
-type Group = (usize, Vec<Sample>);
-
-impl Sample {
-    fn solved(&self) -> usize {
-        self.attempts.iter().filter(|attempt| attempt.cost.is_ok()).count()
-    }
-
-    fn expansions(&self) -> impl Iterator<Item = f64> {
-        self.attempts.iter().filter_map(|attempt| Some(attempt.expanded? as f64))
-    }
-
-    /// The mean cost of its solutions to the instances at some places.
-    fn length_on(&self, places: impl Iterator<Item = usize>) -> Option<Mean> {
-        Mean::of(places.filter_map(|at| Some(self.attempts[at].cost.ok()? as f64)))
-    }
-
-    fn length(&self) -> Option<Mean> {
-        self.length_on(0..self.attempts.len())
-    }
-
-    fn point(&self, x: [f64; 3], y: [f64; 3]) -> Point {
-        Point { x, y, is_hollow: self.solved() < self.attempts.len() }
-    }
-
-    fn series(&self, shape: Shape, points: impl IntoIterator<Item = Point>) -> Series {
-        let points = points.into_iter().collect();
-        Series { name: self.label.clone(), look: self.look, shape, points }
-    }
 }
 
 impl<'a> Comparison<'a> {
@@ -224,45 +189,11 @@ impl<'a> Comparison<'a> {
         report
     }
 
-    fn solved_figure(&self, (size, samples): &Group) -> Figure {
-        let searchers = samples.iter().filter(|sample| sample.expansions().next().is_some());
-        let curves = searchers.map(|sample| Curve {
-            name: &sample.label,
-            look: sample.look,
-            runs: vec![&sample.attempts],
-            limit: self.limit,
-        });
-        let title = format!("{} {size}: instances solved", self.family.name());
-        solved_plot(title, &curves.collect_vec()).draw(&format!("solved-{size}"))
-    }
-
-    fn trade_off_figure(&self, (size, samples): &Group) -> Figure {
-        let series = |sample: &Sample| {
-            let x = sample.length()?.range();
-            let mut series = match Mean::of(sample.expansions()) {
-                Some(mean) => sample.series(Shape::Markers, [sample.point(x, mean.range())]),
-                None => sample.series(Shape::Upright, [Point::at(x[1], 0.0)]),
-            };
-            if sample.solved() < sample.attempts.len() {
-                series.name += &format!(" ({} solved)", sample.solved());
-            }
-            Some(series)
-        };
-        let plot = Plot {
-            title: format!("{} {size}: expansions against length", self.family.name()),
-            x: Axis::linear("solution length"),
-            y: Axis::logarithmic("expansions"),
-            series: samples.iter().filter_map(series).collect(),
-        };
-        plot.draw(&format!("length-{size}"))
-    }
-
     fn records(&self) -> impl Iterator<Item = Record<'_>> {
         self.entrants.iter().flat_map(|entrant| {
             let attempts = self.instances.iter().zip(&entrant.attempts).enumerate();
             attempts.map(|(index, (instance, attempt))| {
-                let id = instance.id.clone().unwrap_or_else(|| (index + 1).to_string());
-                Record::new(&entrant.name, id, &instance.state, attempt)
+                Record::new(&entrant.name, instance.name(index), &instance.state, attempt)
             })
         })
     }
@@ -274,29 +205,6 @@ impl<'a> Comparison<'a> {
 
     /// The same as lines of JSON.
     pub fn json_lines(&self) -> String {
-        let line = |record| serde_json::to_string(&record).expect("a record is plain data") + "\n";
-        self.records().map(line).collect()
+        self.records().map(|record| json_line(&record) + "\n").collect()
     }
-}
-
-fn growth(
-    groups: &[Group],
-    quantity: &str,
-    axis: fn(&str) -> Axis,
-    measure: impl Fn(&Sample) -> Option<Mean>,
-) -> Figure {
-    let series = groups[0].1.iter().enumerate().map(|(index, first)| {
-        let points = groups.iter().filter_map(|(size, samples)| {
-            let sample = &samples[index];
-            Some(sample.point([*size as f64; 3], measure(sample)?.range()))
-        });
-        first.series(Shape::Line, points)
-    });
-    let plot = Plot {
-        title: format!("Growth of {quantity}"),
-        x: Axis::whole("size").spanning(groups.iter().map(|&(size, _)| size as f64)),
-        y: axis(quantity),
-        series: series.collect(),
-    };
-    plot.draw(&format!("growth-{quantity}"))
 }
