@@ -9,7 +9,7 @@ use super::Instance;
 use super::rows::{Row, Table};
 use crate::error::refuse;
 use crate::fields::excerpt;
-use crate::puzzle::{Inventory, PuzzleFamily};
+use crate::puzzle::{Inventory, MAX_TOKENS, PuzzleFamily};
 
 /// Where a row's state lies, unless brackets or quotes show it.
 #[derive(Clone, Copy, PartialEq)]
@@ -138,7 +138,10 @@ impl Reader<'_> {
             return Err(unfit(format!("it has {count} tokens, but the size is {size}")));
         }
         let tokens = self.tokens.entry(count).or_insert_with(|| Tokens::new(self.family, count));
-        let Tokens { inventory, rebase } = tokens.as_ref().map_err(|cause| unfit(cause.clone()))?;
+        // A state just past the limit should be named as such, not as an id and a faulty state.
+        let distance = if count > MAX_TOKENS { 1 } else { row.fields.len() };
+        let Tokens { inventory, rebase } =
+            tokens.as_ref().map_err(|cause| Misfit { distance, cause: cause.clone() })?;
         if shift != 0 && shift != *rebase {
             return Err(unfit(format!("{name} cannot count from this base")));
         }

@@ -4,16 +4,15 @@
 //! three words that the network sees as its integer arguments.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use super::interpreter::{Step, Table, Transition};
 use super::vocabulary::Vocabulary;
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 
 /// How programs repeat.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Style {
     /// Every program that repeats loops within one call.
@@ -37,17 +36,6 @@ impl Style {
 impl fmt::Display for Style {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl FromStr for Style {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match Style::ALL.into_iter().find(|style| style.to_string().eq_ignore_ascii_case(name)) {
-            Some(style) => Ok(style),
-            None => refuse!("the styles are recursive, partial and iterative"),
-        }
     }
 }
 

@@ -25,12 +25,9 @@ fn assert_refused(command: &str, contents: &str, limit: &str) {
 
 #[test]
 fn every_command_refuses_a_program_past_each_limit() {
-    let slow = (0..9)
-        .rev()
-        .fold("x8".to_owned(), |inner, at| {
-            format!("max(map(|x{}| {inner} - x{at}, state))", at + 1)
-        })
-        .replacen("x8", "x9", 1);
+    let nest = |inner, at| format!("max(map(|x{}| {inner} - x{at}, state))", at + 1);
+    let product = (1..=9).map(|at| format!("x{at}")).join(" * ");
+    let slow = (0..9).rev().fold(product, nest);
     for (text, limit) in [
         (" ".repeat(1 << 20) + "1", "1 MiB"),
         ("(".repeat(257) + "1" + &")".repeat(257), "256"),

@@ -55,7 +55,10 @@ fn names_stay_text_in_every_output() {
         "puzzle",
         &format!(r#"{comment}move "@<script>\{{k}}" for k in 2..=len: reverse(1, k);"#),
     );
-    let heuristic = &file("heur", &format!("{comment}-1 + count(var1 != var2, state, index)"));
+    let heuristic = &file(
+        "heur",
+        &format!("{comment}-1 + count(abs(var1 - var2) > 1, state, neighbor(state, 1))"),
+    );
     let instances =
         ["--instances", &file("txt", "id,state\n=2+2,\"3,1,2\"\n@<script>,\"2,1,3\"\n")];
 

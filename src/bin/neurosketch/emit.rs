@@ -25,7 +25,7 @@ pub struct Emit {
     #[arg(long, value_name = "PUZZLE", conflicts_with_all = ["puzzle", "raw"])]
     solver: Option<String>,
     /// The one number of tokens that the solver takes. Without it, it takes any.
-    #[arg(long, requires = "solver")]
+    #[arg(long, value_name = "N", requires = "solver")]
     size: Option<usize>,
 }
 

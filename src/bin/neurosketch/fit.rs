@@ -16,7 +16,7 @@ use crate::table::table;
 /// Learns a program from labelled vectors.
 #[derive(Args)]
 pub struct Fit {
-    /// A CSV file. Each row is a vector's elements, then its label.
+    /// A CSV file. Each row is a vector's elements, then its label. - is standard input.
     #[arg(value_name = "DATA.csv")]
     data: PathBuf,
     /// The folder for best.heur and result.json.

@@ -21,7 +21,7 @@ pub struct Layers {
     size: Option<usize>,
     #[command(flatten)]
     parameters: Parameters,
-    /// Stops after this distance.
+    /// Stops after this distance. [default: none]
     #[arg(long, value_name = "D")]
     depth: Option<u64>,
     /// Prints one list, with a count for each distance from 0.

@@ -32,11 +32,11 @@ mod workload;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Finds short, readable heuristics for permutation puzzles and compiles them to native code.
 #[derive(Parser)]
-#[command(version, after_help = help::overview())]
+#[command(version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -109,7 +109,9 @@ impl Failure {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse_from(compare::shield_programs(std::env::args_os().collect())).command;
+    let arguments = compare::shield_programs(std::env::args_os().collect());
+    let matches = help::complete(Cli::command()).get_matches_from(arguments);
+    let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut out = io::BufWriter::new(io::stdout());
     let outcome = run(command, &mut out).and(out.flush().map_err(Failure::from));
     outcome.map_or_else(|failure| failure.report().into(), |()| ExitCode::SUCCESS)

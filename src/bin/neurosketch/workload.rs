@@ -38,7 +38,7 @@ pub struct SearchOptions {
     seed: u64,
     #[command(flatten)]
     algorithm: Algorithm,
-    /// Gives up on an instance after this many expansions.
+    /// Gives up on an instance after this many expansions. [default: no limit]
     #[arg(long, value_name = "E")]
     pub limit: Option<u64>,
     #[command(flatten)]

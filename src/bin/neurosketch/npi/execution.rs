@@ -13,7 +13,7 @@ pub struct Execution {
     /// Such as "123+456", "3 1 1" or "2>1 1>3"; or a file that holds it; or - for standard input.
     #[arg(allow_hyphen_values = true)]
     input: String,
-    /// Print the indented call trace before the answer.
+    /// Prints the indented call trace before the answer.
     #[arg(long)]
     trace: bool,
     /// The step limit [default: 10^10, or for a network twice the reference program's steps + 1000]

@@ -34,7 +34,7 @@ enum Command {
         model: PathBuf,
         #[command(flatten)]
         execution: Execution,
-        /// Call the network at every step, even if the model is verified.
+        /// Calls the network at every step, even if the model is verified.
         #[arg(long)]
         network: bool,
     },
@@ -54,8 +54,8 @@ enum Command {
         task: String,
         #[command(flatten)]
         execution: Execution,
-        /// recursive, partial or iterative.
-        #[arg(long, default_value_t)]
+        /// How its programs repeat.
+        #[arg(long, default_value_t, ignore_case = true)]
         style: Style,
     },
     /// Lists the tasks, their domains and the sizes of their verification sets.

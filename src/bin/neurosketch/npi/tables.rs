@@ -23,10 +23,10 @@ pub struct Tables {
     /// How many seeds to train with.
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..=1000))]
     seeds: u64,
-    /// Print each table as a line of JSON, with every seed's figures.
+    /// Prints each table as a line of JSON, with every seed's figures.
     #[arg(long)]
     json: bool,
-    /// Also write the tables as report.html, LaTeX and CSV into this folder.
+    /// Also writes the tables as report.html, LaTeX and CSV into this folder.
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]

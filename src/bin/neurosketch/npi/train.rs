@@ -16,19 +16,19 @@ pub struct Train {
     /// Where to save the model.
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
-    /// recursive, partial or iterative. Only a style without loops can be verified.
-    #[arg(long, default_value_t)]
+    /// How the programs repeat. Only a style without loops can be verified.
+    #[arg(long, default_value_t, ignore_case = true)]
     style: Style,
     /// Sets the initial weights, the training inputs and the batches.
-    #[arg(long, default_value_t = 0)]
+    #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
-    /// Stop after this many steps, save the model as it is, and exit with 1 unless it verifies.
-    #[arg(long)]
+    /// Stops after this many steps, saves the model as it is, and exits with 1 unless it verifies.
+    #[arg(long, value_name = "S")]
     steps: Option<usize>,
-    /// Train on the paper's training set alone, without feeding back verification failures.
+    /// Trains on the paper's training set alone, without feeding back verification failures.
     #[arg(long)]
     no_feedback: bool,
-    /// Trace this input in place of the paper's training set. May be repeated.
+    /// Traces this input in place of the paper's training set. May be repeated.
     #[arg(long = "example", value_name = "INPUT", allow_hyphen_values = true)]
     examples: Vec<String>,
     #[command(flatten)]
@@ -37,7 +37,7 @@ pub struct Train {
 
 #[derive(Args)]
 pub struct NetworkSize {
-    /// Use the paper's network, two layers of 256 units.
+    /// Uses the paper's network, two layers of 256 units.
     #[arg(long, conflicts_with_all = ["layers", "units"])]
     paper_network: bool,
     /// The LSTM's layers.
