@@ -11,6 +11,9 @@ pub(crate) const MAX_SOURCE_BYTES: usize = 1 << 20;
 /// The largest file of instances, rows or weights, in bytes.
 const MAX_DATA_BYTES: usize = 500 << 20;
 
+/// How the name of a file starts until it is whole.
+const UNFINISHED: &str = ".neurosketch-unfinished-";
+
 /// Names the path in an I/O error.
 pub(crate) fn at(path: &Path) -> impl Fn(std::io::Error) -> Error + '_ {
     move |cause| Error::File { path: path.to_owned(), cause }
@@ -38,6 +41,12 @@ pub(crate) fn json_line(value: &impl serde::Serialize) -> String {
 pub(crate) fn read_source(path: &Path) -> Result<String> {
     let file = std::fs::File::open(path).map_err(at(path))?;
     read_up_to(file, path, MAX_SOURCE_BYTES, "a source file")
+}
+
+/// Reads a run's settings, which may hold a puzzle, a grammar and several programs.
+pub(crate) fn read_settings(path: &Path) -> Result<String> {
+    let file = std::fs::File::open(path).map_err(at(path))?;
+    read_up_to(file, path, 8 * MAX_SOURCE_BYTES, "a settings file")
 }
 
 /// An input as a command line gives it: `-` for standard input, else a file, else the text itself.
@@ -80,9 +89,22 @@ pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     std::fs::create_dir_all(folder).map_err(at(folder))?;
     // Unlike tempfile's own files, one from `File::create_new` has the usual permissions.
     let mut file = tempfile::Builder::new()
+        .prefix(UNFINISHED)
         .make_in(folder, |path| std::fs::File::create_new(path))
         .map_err(at(path))?;
-    file.write_all(contents.as_ref()).map_err(at(path))?;
+    file.as_file_mut().write_all(contents.as_ref()).map_err(at(path))?;
+    // Otherwise a crash could keep the new name without the contents, and a full network disk could
+    // go unnoticed.
+    file.as_file().sync_data().map_err(at(path))?;
     file.persist(path).map_err(|failure| at(path)(failure.error))?;
     Ok(())
+}
+
+/// Removes what a kill in the middle of [`write`] has left in a folder that nobody is writing to.
+pub(crate) fn remove_unfinished(folder: &Path) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
+            _ = std::fs::remove_file(entry.path());
+        }
+    }
 }

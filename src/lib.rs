@@ -63,8 +63,8 @@ pub use heuristic::Heuristic;
 pub use instances::Instance;
 pub use jit::{Compiled, Object};
 pub use learn::{
-    Dataset, HoleModel, RankProgress, RankSettings, RankedSketch, Ranking, Sampling, Skip,
-    TrainedSketch, TrainingSize,
+    Dataset, HoleModel, RankSettings, RankedSketch, Ranking, Sampling, Skip, TrainedSketch,
+    TrainingSize,
 };
 pub use program::{Program, Rounding};
 pub use puzzle::{Drawing, Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
@@ -72,6 +72,7 @@ pub use run::{Shard, Status, Stop};
 pub use search::{Beam, Explanation, FastPath, Outcome, Progress, Solution, Solver, Unsolved};
 pub use source::{Diagnostics, Fault, Span};
 pub use synth::{
-    FoundHeuristic, FoundSketch, FrontPoint, KnownHeuristic, Loss, Objective, Refinement, Rung,
-    Score, Settings, SketchChoice, Synthesis, synthesize, synthesize_watched,
+    FoundHeuristic, FoundSketch, FrontPoint, KnownHeuristic, Loss, Objective, Refinement, Run,
+    Rung, Score, Settings, SettingsFile, Shards, SketchChoice, Slurm, Synthesis, synthesize,
+    synthesize_watched,
 };

@@ -6,11 +6,12 @@ use std::collections::BinaryHeap;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::grammar::{Partial, Rules};
 use crate::graph::Scalar;
-use crate::learn::{Dataset, Effort, Skip, Split};
+use crate::learn::{Effort, Skip, Split};
 use crate::program::Program;
 use crate::puzzle::PuzzleFamily;
 use crate::sketch::Sketch;
@@ -22,7 +23,7 @@ const STRUCTURAL_COST: f64 = 0.005;
 const ELEMENTS_PER_STEP: usize = 200;
 
 /// Nodes are ordered by f. That is never negative, so its bits sort as it does.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Node {
     f: u64,
     /// Of nodes that tie, the one nearest to a program comes first.
@@ -49,9 +50,7 @@ pub(super) fn search(
     leaders: &mut Leaders,
     monitor: &Monitor,
 ) -> Result<u64> {
-    monitor.report("finding distances", 0, 0);
-    let data =
-        Dataset::from_distances(family, &settings.training, settings.sampling, settings.seed)?;
+    let data = settings.distances(family, &settings.training, &monitor.share(0.3))?;
     let mut search = Search {
         settings,
         rules: Rules::of_programs(&settings.grammar, &family.environment(Scalar::Int))?,
@@ -61,24 +60,30 @@ pub(super) fn search(
         monitor,
         tried: 0,
     };
-    search.run();
+    search.run()?;
     Ok(search.tried)
 }
 
 impl Search<'_> {
-    fn run(&mut self) {
+    fn run(&mut self) -> Result<()> {
         let starts = self.rules.starts().map(|start| Reverse(self.node(start, 0.0)));
         let mut open: BinaryHeap<_> = starts.collect();
+        if let Some(saved) = self.monitor.load("progress")? {
+            (open, self.tried, *self.leaders) = saved;
+        }
         let budget = self.settings.baseline.relaxations as u64;
         while let Some(Reverse(best)) = open.pop() {
             if best.partial.is_complete() {
-                return;
+                break;
             }
             if self.tried >= budget || self.monitor.is_late() {
-                return self.complete(best);
+                self.complete(best);
+                break;
             }
             open.extend(self.expand(&best, self.settings.program_size()).into_iter().map(Reverse));
+            self.monitor.save("progress", || (&open, self.tried, &*self.leaders));
         }
+        Ok(())
     }
 
     /// Follows the best child down to a program. The node may not grow, so that this ends.

@@ -28,16 +28,21 @@ pub(super) fn search<Base: Enumerator>(
     let (grammar, states) = (&settings.grammar, loss.typical_states());
     let environment = family.environment(Scalar::Int);
     let mut programs = Base::new(grammar, &environment, grammar.start, &Probes::states(states))?;
-    let (budget, mut scored) = (settings.candidates, 0);
+    // Every attempt and every shard lists all programs, and counts them against the budget.
+    let (budget, mut listed, mut turns) = (settings.candidates, 0, 0);
+    let (mut resumed, mut scored) = (0, 0);
+    if let Some(saved) = monitor.load("progress")? {
+        (resumed, scored, *leaders) = saved;
+    }
     // Nothing stops before there is a program to return.
-    let must_stop = |programs: &mut Base, scored: u64, label: &str| {
-        let work = scored * COMPILING_COST + programs.interpreted() * INTERPRETING_COST;
+    let must_stop = |programs: &mut Base, listed: u64, label: &str| {
+        let work = listed * COMPILING_COST + programs.interpreted() * INTERPRETING_COST;
         monitor.report(label, work.min(budget), budget);
-        if scored > 0 {
-            let left = budget.saturating_sub(scored * COMPILING_COST);
-            programs.limit(monitor.deadline(), left.div_ceil(INTERPRETING_COST));
+        if listed > 0 {
+            let left = budget.saturating_sub(listed * COMPILING_COST);
+            programs.limit(monitor.alarm().clone(), left.div_ceil(INTERPRETING_COST));
         }
-        scored > 0 && (work >= budget || monitor.is_late())
+        listed > 0 && (work >= budget || monitor.is_late())
     };
     let mut classes = Seen::new();
     while let Some(stage) = programs.next_size(settings.program_size()) {
@@ -53,24 +58,27 @@ pub(super) fn search<Base: Enumerator>(
             for round in new.chunks(ROUND) {
                 let cutoff = leaders.cutoff();
                 let score = |&handle: &Handle| {
+                    (listed == 0 || !monitor.is_late()).then_some(())?;
                     let program = Program::from_tree(&programs.expression(handle).into()).ok()?;
                     let loss = loss.score(&program, cutoff)?;
                     Some(Candidate { program, loss, size: handle.size() })
                 };
-                let found: Vec<Candidate> = round.par_iter().filter_map(score).collect();
-                found.into_iter().for_each(|candidate| leaders.offer(candidate, None));
-                scored += round.len() as u64;
-                if must_stop(&mut programs, scored, &label) {
+                if turns >= resumed && monitor.shard().owns_turn(turns) {
+                    let found: Vec<Candidate> = round.par_iter().filter_map(score).collect();
+                    found.into_iter().for_each(|candidate| leaders.offer(candidate, None));
+                    scored += round.len() as u64;
+                    monitor.save("progress", || (turns + 1, scored, &*leaders));
+                }
+                (listed, turns) = (listed + round.len() as u64, turns + 1);
+                if must_stop(&mut programs, listed, &label) {
                     return Ok(scored);
                 }
             }
-            if must_stop(&mut programs, scored, &label) {
+            if must_stop(&mut programs, listed, &label) {
                 return Ok(scored);
             }
         }
     }
-    // The enumerator may have stopped at the deadline, which this records.
-    monitor.is_late();
     Ok(scored)
 }
 

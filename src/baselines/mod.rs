@@ -11,6 +11,7 @@ mod training;
 
 pub use model::Model;
 pub use settings::{BaselineSettings, Encoding, Method};
+pub(crate) use training::train_with;
 pub use training::{Training, train, train_watched};
 
 use crate::enumerate::{BaseSynthesizer, BottomUp, TopDown};

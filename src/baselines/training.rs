@@ -9,18 +9,17 @@ use serde::Serialize;
 use super::{Encoding, Method, Model};
 use crate::error::{Result, refuse};
 use crate::files;
-use crate::graph::Scalar;
-use crate::learn::{Dataset, RankSettings, rank_sketches};
+use crate::learn::{Dataset, rank_sketches};
 use crate::neural::regression::{self, Architecture, Reader, Schedule};
 use crate::puzzle::PuzzleFamily;
-use crate::run::Caps;
-use crate::search::{Outcome, Solver};
+use crate::search::Solver;
 use crate::sketch::Sketch;
-use crate::synth::{Expansions, FoundSketch, Monitor, Rung, Score, Settings, Status, Stop};
+use crate::synth::{
+    Expansions, FirstSearch, FoundSketch, Monitor, Rung, Score, Settings, Status, Stop,
+};
 
 /// The version of a training's `result.json`.
 const FORMAT: u32 = 1;
-const REPORTED_SKETCHES: usize = 20;
 /// The most weights in a network's first layer.
 const MAX_WEIGHTS: usize = 20_000_000;
 /// A model's trial is small, since each expansion costs a thousand of a program's.
@@ -78,8 +77,15 @@ pub fn train_watched(
     settings: &Settings,
     watch: &(dyn Fn(Status) + Sync),
 ) -> Result<Training> {
+    train_with(family, settings, &Monitor::new(settings.caps(0.0), watch))
+}
+
+pub(crate) fn train_with(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<Training> {
     check(family, settings)?;
-    let monitor = Monitor::new(Caps::new(settings.time, None), watch);
     let fixed_size = settings.model_size();
     if let (Some(own), Some(test)) = (fixed_size, settings.test_size)
         && own != test
@@ -88,17 +94,24 @@ pub fn train_watched(
             "this network is trained for states of {own} tokens, and cannot be tested on {test}"
         );
     }
-    monitor.report("finding distances", 0, 0);
-    let sizes = &settings.training[..fixed_size.map_or(settings.training.len(), |_| 1)];
-    let data = Dataset::from_distances(family, sizes, settings.sampling, settings.seed)?;
-    let (model, sketches) = fit(family, &data, settings, &monitor.share(0.8))?;
+    let (model, sketches) = monitor.stage("model", |monitor| {
+        let sizes = &settings.training[..fixed_size.map_or(settings.training.len(), |_| 1)];
+        let data = settings.distances(family, sizes, &monitor.share(0.2))?;
+        let (model, sketches) = fit(family, &data, settings, &monitor.share(0.8))?;
+        Ok((model.stored(), sketches))
+    })?;
+    let model = Model::restored(model);
 
     let last = *settings.rungs.last().expect("the settings were checked");
     let size = fixed_size.or(settings.test_size).unwrap_or(last.size);
     let test = Rung { size, instances: last.instances.min(TEST_INSTANCES), ..last };
     monitor.report(&format!("testing on size {size}"), 0, 0);
-    let score =
-        score(&model, &Expansions::new(family, test, settings.seed, TEST_STREAM)?, &monitor)?;
+    let score = score(
+        "test",
+        &model,
+        &Expansions::new(family, test, settings.seed, TEST_STREAM)?,
+        monitor,
+    )?;
     Ok(Training {
         format: FORMAT,
         puzzle: family.name().to_owned(),
@@ -117,8 +130,8 @@ impl Training {
     /// Writes `best.model`, `result.json` and the [`report`](Self::report) into `folder`.
     pub fn save(&self, folder: &Path) -> Result<()> {
         self.model.save(folder.join("best.model"))?;
-        files::write_json(&folder.join("result.json"), self)?;
-        self.report().save(folder)
+        self.report().save(folder)?;
+        files::write_json(&folder.join("result.json"), self)
     }
 }
 
@@ -127,7 +140,7 @@ impl Model {
     /// network for one size takes only the states of the first size in `settings.training`.
     pub fn train_on(family: &PuzzleFamily, data: &Dataset, settings: &Settings) -> Result<Self> {
         check(family, settings)?;
-        Ok(fit(family, data, settings, &Monitor::new(Caps::new(settings.time, None), &|_| {}))?.0)
+        Ok(fit(family, data, settings, &Monitor::new(settings.caps(0.0), &|_| {}))?.0)
     }
 }
 
@@ -199,10 +212,7 @@ fn network(
         learning_rate: own.learning_rate,
         seed: settings.seed,
     };
-    let (weights, loss) = regression::train(architecture, &data, &schedule, |done, total| {
-        monitor.report("training the network", done as u64, total as u64);
-        !monitor.is_late()
-    })?;
+    let (weights, loss) = regression::train(architecture, &data, &schedule, monitor)?;
     Ok(Model::network(architecture, weights, size, loss))
 }
 
@@ -214,23 +224,15 @@ fn near(
     settings: &Settings,
     monitor: &Monitor,
 ) -> Result<(Model, Vec<FoundSketch>)> {
-    let (grammar, environment) = (&settings.grammar, family.environment(Scalar::Int));
+    let mut search = FirstSearch::of(family, settings);
+    search.ranking.tolerance = 0.0;
+    let ranking = &monitor.share(0.7);
     let sketches = match &settings.sketch {
-        Some(own) => vec![Sketch::new(own.clone(), grammar, &environment)?],
-        None => {
-            let states = data.typical_states();
-            settings.enumerator.sketches(grammar, &environment, &states, settings.sketch_size)?
-        }
+        Some(own) => vec![Sketch::new(own.clone(), search.grammar, &search.environment)?],
+        None => search.list(data, ranking)?,
     };
-    let (model, deadline) = (settings.hole_model, monitor.share(0.7).deadline());
-    let ranking = RankSettings { model, tolerance: 0.0, seed: settings.seed, deadline };
-    let ranking =
-        rank_sketches(&sketches, data, &ranking, |progress| monitor.report_ranking(progress))?;
-    if ranking.out_of_time {
-        monitor.stop_for(Stop::Time);
-    }
-    let head = ranking.ranked.iter().take(REPORTED_SKETCHES);
-    let found = head.map(|one| FoundSketch::new(&sketches[one.index], Some(one))).collect_vec();
+    let ranking = rank_sketches(&sketches, data, &search.ranking, ranking)?;
+    let found = FoundSketch::head(&sketches, &ranking, 0);
     let model = |one: &FoundSketch| {
         Some(Model::neurosymbolic(&one.program, one.trained.as_ref()?, one.loss?))
     };
@@ -246,7 +248,9 @@ fn near(
         for (done, model) in (0..).zip(&models) {
             let stage = format!("ranking on size {}", instances.puzzle.size);
             monitor.report(&stage, done, models.len() as u64);
-            let Ok(Some(score)) = score(model, &instances, monitor) else { continue };
+            let Ok(Some(score)) = score(&format!("rank {done}"), model, &instances, monitor) else {
+                continue;
+            };
             if best.is_none_or(|best| (best.solved, score.expanded) < (score.solved, best.expanded))
             {
                 (best, winner) = (Some(score), model);
@@ -256,17 +260,18 @@ fn near(
     Ok((winner.clone(), found))
 }
 
-/// Nothing if time runs out.
-fn score(model: &Model, instances: &Expansions, monitor: &Monitor) -> Result<Option<Score>> {
+/// Nothing if time runs out. `name` is that of the stage.
+fn score(
+    name: &str,
+    model: &Model,
+    instances: &Expansions,
+    monitor: &Monitor,
+) -> Result<Option<Score>> {
     let solver = Solver::new(&instances.puzzle, model)?;
-    let mut outcomes: Vec<Outcome> = Vec::new();
-    let at_once = monitor.deadline().map_or(usize::MAX, |_| rayon::current_num_threads());
-    for starts in instances.starts.chunks(at_once) {
-        if monitor.is_late() {
-            return Ok(None);
-        }
-        outcomes.extend(solver.solve_all(starts, Some(instances.limit))?);
-    }
-    let counts = |one: &Outcome| (one.expanded, one.solution.as_ref().ok().map(|path| path.cost));
-    Ok(Some(Score::of(&outcomes.iter().map(counts).collect_vec())))
+    let outcomes = monitor.map(name, &instances.starts, |start| {
+        let solve = || solver.solve(start, Some(instances.limit)).ok();
+        let outcome = (!monitor.is_late()).then(solve)??;
+        Some((outcome.expanded, outcome.solution.ok().map(|path| path.cost)))
+    })?;
+    Ok(outcomes.into_iter().collect::<Option<Vec<_>>>().map(|all| Score::of(&all)))
 }

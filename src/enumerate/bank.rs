@@ -8,6 +8,7 @@ use super::Handle;
 use super::lanes::WIDE;
 use super::semantics::{Scratch, Semantics};
 use crate::grammar::MAX_CHILDREN;
+use crate::run::Alarm;
 use crate::syntax::{Expr, descend};
 
 /// The most lanes stored for one level. The columns of a larger one are computed at each use.
@@ -86,12 +87,13 @@ impl Bank {
     }
 
     /// Stores the columns of a finished level, unless there are too many.
-    pub fn store_columns(&mut self, class: usize, size: usize) {
+    pub fn store_columns(&mut self, class: usize, size: usize, alarm: &Alarm) {
         let (level, width) = (&self.levels[class][size], self.semantics.width(class));
-        if !level.columns.is_empty() || level.entries.len() * width > MAX_STORED_LANES {
+        let lanes = level.entries.len() * width;
+        if !level.columns.is_empty() || lanes > MAX_STORED_LANES || !alarm.has_room(4 * lanes) {
             return;
         }
-        let mut columns = vec![0; level.entries.len() * width];
+        let mut columns = vec![0; lanes];
         let rows = columns.par_chunks_mut(width).zip(&level.entries);
         rows.for_each_init(Scratch::default, |scratch, (column, &ordinal)| {
             self.load(Handle::new(class, size, ordinal), scratch);

@@ -1,17 +1,17 @@
 //! Bottom-up search with observational equivalence (the thesis's Algorithm 2).
 
-use std::time::Instant;
-
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::bank::{Bank, Block, Child, Level};
 use super::seen::Seen;
 use super::semantics::{Scratch, Semantics};
-use super::{Enumerator, Handle, Outputs, Probes, Stage};
+use super::sieve::{Sifter, TILE, Tile};
+use super::{Enumerator, Handle, Outputs, Probes, Sieve, Stage};
 use crate::check::Environment;
 use crate::error::Result;
 use crate::grammar::{Grammar, Rule, Rules, Symbol};
+use crate::run::Alarm;
 use crate::syntax::{Expr, descend};
 
 /// How many combinations a batch tries, with a kernel and without.
@@ -30,7 +30,10 @@ pub(crate) struct BottomUp {
     size: usize,
     interpreted: u64,
     most_interpreted: u64,
-    deadline: Option<Instant>,
+    alarm: Alarm,
+    /// Whether a limit has ended it.
+    is_halted: bool,
+    sifter: Option<Sifter>,
 }
 
 impl BottomUp {
@@ -76,10 +79,10 @@ impl BottomUp {
                 if commutes && children[0].size < children[1].size {
                     continue;
                 }
-                if self.bank.semantics.kernels[number].is_some() {
-                    children
-                        .iter()
-                        .for_each(|child| self.bank.store_columns(child.class, child.size));
+                if self.bank.semantics.kernels[number].is_some() && !self.is_halted {
+                    children.iter().for_each(|child| {
+                        self.bank.store_columns(child.class, child.size, &self.alarm)
+                    });
                 }
                 let is_symmetric = commutes && children[0].size == children[1].size;
                 let count = children.iter().map(|child| child.count).fold(1, u64::saturating_mul);
@@ -111,26 +114,35 @@ impl BottomUp {
 
     /// Tries some more combinations of the last level of `class`, and returns the new programs.
     fn try_batch(&mut self, class: usize) -> Option<Vec<Handle>> {
-        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        if is_late || self.interpreted >= self.most_interpreted {
-            return None;
-        }
         let (bank, first) = (&self.bank, self.next[class]);
         let size = bank.levels[class].len() - 1;
         let blocks = &bank.levels[class][size].blocks;
         let block = blocks.get(blocks.partition_point(|block| block.end() <= first))?;
+        self.is_halted |= self.interpreted >= self.most_interpreted || self.alarm.is_late();
+        if self.is_halted {
+            return None;
+        }
         let has_kernel = bank.semantics.kernels[block.rule].is_some();
         let most = if has_kernel { BATCH } else { INTERPRETED_BATCH };
         let mut hashes = vec![None; most.min(block.end() - first) as usize];
 
         let run = (most / 128) as usize;
         let runs = hashes.par_chunks_mut(run).enumerate();
-        runs.for_each_init(Scratch::default, |scratch, (number, hashes)| {
-            for (hash, ordinal) in hashes.iter_mut().zip(first + (number * run) as u64..) {
-                let picks = block.picks(ordinal);
-                if !(block.is_symmetric && picks[0] > picks[1]) {
-                    bank.compute(class, block, &picks, scratch);
-                    *hash = bank.semantics.hash(class, scratch);
+        runs.for_each_init(<(Scratch, Tile)>::default, |(scratch, tile), (number, hashes)| {
+            let starts = (first + (number * run) as u64..).step_by(TILE);
+            for (hashes, start) in hashes.chunks_mut(TILE).zip(starts) {
+                let mut wanted = u64::MAX >> (TILE - hashes.len());
+                if let Some(sifter) = &self.sifter {
+                    wanted &= sifter.sift(bank, block, start, tile);
+                }
+                while wanted != 0 {
+                    let at = wanted.trailing_zeros();
+                    wanted &= wanted - 1;
+                    let picks = block.picks(start + u64::from(at));
+                    if !(block.is_symmetric && picks[0] > picks[1]) {
+                        bank.compute(class, block, &picks, scratch);
+                        hashes[at as usize] = bank.semantics.hash(class, scratch);
+                    }
                 }
             }
         });
@@ -160,7 +172,9 @@ impl Enumerator for BottomUp {
             size: 0,
             interpreted: 0,
             most_interpreted: u64::MAX,
-            deadline: None,
+            alarm: Alarm::default(),
+            is_halted: false,
+            sifter: None,
         })
     }
 
@@ -168,7 +182,7 @@ impl Enumerator for BottomUp {
         while self.size < max_size {
             // Larger programs are built from all of this size.
             while self.next_batch().is_some() {}
-            if self.is_exhausted() {
+            if self.is_halted || self.is_exhausted() {
                 break;
             }
             self.size += 1;
@@ -189,8 +203,12 @@ impl Enumerator for BottomUp {
         self.interpreted
     }
 
-    fn limit(&mut self, deadline: Option<Instant>, most: u64) {
-        (self.deadline, self.most_interpreted) = (deadline, most);
+    fn limit(&mut self, alarm: Alarm, most: u64) {
+        (self.alarm, self.most_interpreted) = (alarm, most);
+    }
+
+    fn sift(&mut self, sieve: Sieve) {
+        self.sifter = Some(Sifter::new(sieve, &self.bank, &self.alarm));
     }
 
     fn fold<State: Send>(

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::probes::{Probes, digest};
 use super::reals::{self, RealOperator};
+use super::sieve::sample_keys;
 use crate::grammar::Placeholder;
 use crate::graph::{Binary, Graph, Id, Node, Scalar, Type, Unary, Value};
 use crate::processor;
@@ -85,6 +86,7 @@ impl Instructions {
 
     vectorised!(apply = apply(operator: Operator, operands: [&[i32]; 3], out: &mut [i32]) -> bool);
     vectorised!(hash = hash(column: &[i32], keys: &[u64]) -> u64);
+    vectorised!(sample_keys = sample_keys(lanes: &[i32], weights: &[i32], keys: &mut [u32]) -> ());
 }
 
 /// Random multipliers for `hash`.

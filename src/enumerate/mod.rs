@@ -20,6 +20,7 @@ mod probes;
 mod reals;
 mod seen;
 mod semantics;
+mod sieve;
 mod sketches;
 #[cfg(test)]
 mod tests;
@@ -28,16 +29,16 @@ mod top_down;
 pub(crate) use bottom_up::BottomUp;
 pub(crate) use probes::Probes;
 pub(crate) use seen::{Seen, key};
+pub(crate) use sieve::Sieve;
 #[cfg(test)]
 pub(crate) use sketches::{sketches, sketches_by};
 pub(crate) use top_down::TopDown;
-
-use std::time::Instant;
 
 use crate::check::Environment;
 use crate::error::Result;
 use crate::grammar::{Grammar, Symbol};
 use crate::graph::Value;
+use crate::run::Alarm;
 use crate::syntax::Expr;
 
 /// The order in which a grammar's programs are enumerated.
@@ -82,9 +83,13 @@ pub(crate) trait Enumerator: Sized + Sync {
     /// How many programs and subprograms it has tried without a kernel, which is the slow way.
     fn interpreted(&self) -> u64;
 
-    /// Ends the enumeration at `deadline`, or once it has interpreted `most`. Between two batches of
+    /// Ends the enumeration at `alarm`, or once it has interpreted `most`. Between two batches of
     /// whole programs there may be any number of subprograms to build, so a caller cannot see to that.
-    fn limit(&mut self, _deadline: Option<Instant>, _most: u64) {}
+    fn limit(&mut self, _alarm: Alarm, _most: u64) {}
+
+    /// Lets it leave out the programs of the size in hand that `sieve` gives to other shards. No
+    /// larger size may follow.
+    fn sift(&mut self, _sieve: Sieve) {}
 
     /// Shows `step` each program's outputs, in parallel. `handles` is cut into runs of a fixed
     /// length, and the result has one state for each run, in order.

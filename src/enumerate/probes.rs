@@ -55,6 +55,12 @@ impl Probes {
         Self { scope: Scope::hole(inputs), points: points.collect() }
     }
 
+    /// The points with these numbers.
+    pub(super) fn select(&self, numbers: &[usize]) -> Self {
+        let points = numbers.iter().map(|&number| self.points[number].clone()).collect();
+        Self { scope: self.scope.clone(), points }
+    }
+
     pub(super) fn count(&self) -> usize {
         self.points.len()
     }

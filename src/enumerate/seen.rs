@@ -16,7 +16,6 @@ pub(crate) struct Seen {
 }
 
 /// A table with linear probing, in which 0 is a free slot.
-#[derive(Clone, Default)]
 struct Shard {
     slots: Vec<u64>,
     count: usize,
@@ -29,7 +28,10 @@ pub(crate) fn key(hash: u64) -> NonZeroU64 {
 
 impl Seen {
     pub fn new() -> Self {
-        Self { shards: vec![Shard::default(); SHARDS] }
+        // Tables that start at different sizes grow at different times, so memory rises smoothly.
+        let slots = |number: usize| 8.0 * 4_f64.powf(number as f64 / SHARDS as f64);
+        let shard = |number| Shard { slots: vec![0; slots(number) as usize], count: 0 };
+        Self { shards: (0..SHARDS).map(shard).collect() }
     }
 
     /// Adds a batch, and returns where each new hash first stands in it, in order.
@@ -96,7 +98,7 @@ impl Shard {
     #[cold]
     fn grow(&mut self) {
         let old = self.slots.len();
-        let capacity = if old < 1 << 18 { (old * 4).max(4) } else { old + old / 2 };
+        let capacity = if old < 1 << 17 { old * 4 } else { old + old / 2 };
         let old = std::mem::replace(self, Self { slots: vec![0; capacity], count: 0 });
         for hash in old.slots.into_iter().filter(|&hash| hash != 0) {
             self.insert(hash);

@@ -96,6 +96,10 @@ impl Semantics {
         Ok(Self { rules, kernels, instructions: widest, places })
     }
 
+    pub fn probes(&self, class: usize) -> &Probes {
+        &self.places[class].probes
+    }
+
     /// The number of lanes in a column of `class`.
     pub fn width(&self, class: usize) -> usize {
         lanes::width_of(self.rules.classes[class].ty, self.places[class].probes.count())

@@ -7,6 +7,7 @@ use crate::check::Environment;
 use crate::error::Result;
 use crate::grammar::Grammar;
 use crate::graph::Value;
+use crate::run::Alarm;
 use crate::sketch::Sketch;
 use crate::syntax::{Expr, Kind};
 
@@ -14,13 +15,14 @@ use crate::syntax::{Expr, Kind};
 ///
 /// `states` should be a few dozen typical ones, of several lengths. A sketch that cannot tell any
 /// two of one length apart, however it is filled, is left out.
+#[cfg(test)]
 pub(crate) fn sketches(
     grammar: &Grammar,
     environment: &Environment,
     states: &[Vec<Value>],
     max_size: usize,
 ) -> Result<Vec<Sketch>> {
-    sketches_by::<BottomUp>(grammar, environment, states, max_size)
+    sketches_by::<BottomUp>(grammar, environment, states, max_size, &Alarm::default())
 }
 
 impl BaseSynthesizer {
@@ -31,20 +33,24 @@ impl BaseSynthesizer {
         environment: &Environment,
         states: &[Vec<Value>],
         max_size: usize,
+        alarm: &Alarm,
     ) -> Result<Vec<Sketch>> {
         match self {
-            Self::BottomUp => sketches(grammar, environment, states, max_size),
-            Self::TopDown => sketches_by::<TopDown>(grammar, environment, states, max_size),
+            Self::BottomUp => {
+                sketches_by::<BottomUp>(grammar, environment, states, max_size, alarm)
+            }
+            Self::TopDown => sketches_by::<TopDown>(grammar, environment, states, max_size, alarm),
         }
     }
 }
 
-/// [`sketches`] by any base synthesizer.
+/// [`sketches`] by any base synthesizer. The alarm ends the list once it has a sketch.
 pub(crate) fn sketches_by<Base: Enumerator>(
     grammar: &Grammar,
     environment: &Environment,
     states: &[Vec<Value>],
     max_size: usize,
+    alarm: &Alarm,
 ) -> Result<Vec<Sketch>> {
     let probes = Probes::states(states);
     let mut enumerator = Base::new(&grammar.abstraction(), environment, grammar.start, &probes)?;
@@ -54,6 +60,12 @@ pub(crate) fn sketches_by<Base: Enumerator>(
     let mut found = Vec::new();
     while enumerator.next_size(max_size).is_some() {
         while let Some(batch) = enumerator.next_batch() {
+            if !found.is_empty() {
+                if alarm.is_late() {
+                    return Ok(found);
+                }
+                enumerator.limit(alarm.clone(), u64::MAX);
+            }
             let runs = enumerator.fold(&batch, Vec::new, |kept, handle, outputs| {
                 let values = outputs.to_values();
                 if !rivals.is_empty() && rivals.iter().all(|&(a, b)| values[a] == values[b]) {

@@ -155,7 +155,8 @@ fn top_down_finds_the_same_outputs_at_the_same_sizes() {
         });
         assert!(down.len() > 5 && down == up, "{start}: {:?}", down.symmetric_difference(&up));
     }
-    let down = sketches_by::<TopDown>(&thesis, &environment(), &states(), 8).unwrap();
+    let down =
+        sketches_by::<TopDown>(&thesis, &environment(), &states(), 8, &Default::default()).unwrap();
     assert_eq!(down.len(), sketches(&thesis, &environment(), &states(), 8).unwrap().len());
 }
 

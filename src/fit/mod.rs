@@ -18,14 +18,13 @@ use itertools::Itertools;
 
 use crate::check::Environment;
 use crate::error::{Result, refuse};
-use crate::learn::{Dataset, RankSettings, Skip, rank_sketches};
+use crate::learn::{Dataset, RankSettings, Skip};
 use crate::run::Caps;
 use crate::sketch::Sketch;
-use crate::synth::{FoundSketch, Loss, Monitor, Status, Stop};
+use crate::synth::{FirstSearch, FoundSketch, Loss, Monitor, Status, Stop};
 use metric::Rows;
 use search::{Family, Search};
 
-const REPORTED_SKETCHES: usize = 20;
 /// So many of the best sketches come before all others.
 const TRUSTED_SKETCHES: usize = 3;
 
@@ -65,7 +64,7 @@ pub fn fit_watched(
             let found = FoundSketch::new(&sketch, None);
             (vec![Family { sketch, variants: Vec::new() }], vec![found])
         }
-        None => first_search(data, &environment, settings, &monitor.share(0.4))?,
+        None => families(data, &environment, settings, &monitor.share(0.4))?,
     };
     let rows = Rows::new(data, settings.metric, settings.seed);
     let mut search = Search::new(data, &rows, &environment, settings, loss, &monitor);
@@ -89,23 +88,21 @@ pub fn fit_watched(
 }
 
 /// The sketches in the order that they are worth filling, and the head of their ranking.
-fn first_search(
+fn families(
     data: &Dataset,
     environment: &Environment,
     settings: &FitSettings,
     monitor: &Monitor,
 ) -> Result<(Vec<Family>, Vec<FoundSketch>)> {
-    monitor.report("listing sketches", 0, 0);
-    let (states, size) = (data.typical_states(), settings.largest_sketch()?);
-    let sketches = settings.enumerator.sketches(&settings.grammar, environment, &states, size)?;
-    let (model, seed, deadline) = (settings.hole_model, settings.seed, monitor.deadline());
-    let ranking = RankSettings { model, seed, deadline, ..RankSettings::default() };
-    let ranking =
-        rank_sketches(&sketches, data, &ranking, |progress| monitor.report_ranking(progress))?;
-    if ranking.out_of_time {
-        monitor.stop_for(Stop::Time);
-    }
-
+    let FitSettings { enumerator, hole_model: model, seed, .. } = *settings;
+    let search = FirstSearch {
+        grammar: &settings.grammar,
+        environment: environment.clone(),
+        enumerator,
+        max_size: settings.largest_sketch()?,
+        ranking: RankSettings { model, seed, ..RankSettings::default() },
+    };
+    let (sketches, ranking) = search.run(data, monitor)?;
     let same_as = |&(index, reason): &(usize, Skip)| match reason {
         Skip::SameAs(first) => Some((first, sketches[index].clone())),
         _ => None,
@@ -123,7 +120,5 @@ fn first_search(
         sketch: sketches[index].clone(),
         variants: variants.remove(&index).unwrap_or_default(),
     });
-    let reported = ranking.ranked.iter().take(REPORTED_SKETCHES);
-    let reported = reported.map(|one| FoundSketch::new(&sketches[one.index], Some(one)));
-    Ok((families.collect(), reported.collect()))
+    Ok((families.collect(), FoundSketch::head(&sketches, &ranking, 0)))
 }

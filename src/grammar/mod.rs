@@ -49,7 +49,7 @@ pub struct Grammar {
 }
 
 /// A nonterminal's number, which a grammar and its abstraction share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Symbol(usize);
 
 #[derive(Clone, Debug)]

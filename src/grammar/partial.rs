@@ -5,7 +5,9 @@ use crate::syntax::{Expr, descend};
 
 /// A program in which some nonterminals are still open. The leftmost is always expanded first, so
 /// each derivation is reached once.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) struct Partial {
     /// The size of its smallest completion.
     pub least_size: usize,

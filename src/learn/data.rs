@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use crate::error::{Result, refuse};
 use crate::graph::{Scalar, Value};
 use crate::puzzle::{LayerLimits, Layers, PuzzleFamily, check_size};
+use crate::run::Monitor;
 
 /// A search for training states stores at most about this many tokens, whatever its branching.
 const MAX_STORED_TOKENS: usize = 80_000_000;
@@ -15,7 +16,7 @@ const MAX_STORED_TOKENS: usize = 80_000_000;
 const TYPICAL_STATES: usize = 36;
 
 /// A vector and its label.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Example {
     pub state: Vec<f64>,
     pub label: f64,
@@ -98,6 +99,18 @@ impl Dataset {
         sampling: Sampling,
         seed: u64,
     ) -> Result<Self> {
+        Self::from_distances_watched(family, sizes, sampling, seed, &Monitor::idle())
+    }
+
+    /// [`from_distances`](Self::from_distances), which saves each size, and stops at the caps.
+    pub(crate) fn from_distances_watched(
+        family: &PuzzleFamily,
+        sizes: &[TrainingSize],
+        sampling: Sampling,
+        seed: u64,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        monitor.report("finding distances", 0, 0);
         let of_size = |&TrainingSize { size, states, expansions }: &TrainingSize| {
             let stored = MAX_STORED_TOKENS / size.max(1);
             let limits = LayerLimits { expansions, states: stored, ..LayerLimits::default() };
@@ -107,7 +120,10 @@ impl Dataset {
             Ok(sample(&layers, states, sampling, &mut random))
         };
         // Sizes are usually listed rising, and the longest search should start first.
-        let samples: Vec<Result<Vec<Example>>> = sizes.par_iter().rev().map(of_size).collect();
+        let saved =
+            |(number, size)| monitor.stage(&format!("distances {number}"), |_| of_size(size));
+        let samples: Vec<Result<Vec<Example>>> =
+            sizes.par_iter().enumerate().rev().map(saved).collect();
         let samples: Vec<Vec<Example>> = samples.into_iter().rev().collect::<Result<_>>()?;
         Ok(Self { examples: samples.into_iter().flatten().collect(), tokens: Scalar::Int })
     }

@@ -7,15 +7,17 @@ use std::time::Instant;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::circuit::Circuit;
 use super::data::Dataset;
 use super::fingerprint::{fingerprint, probes};
 use super::model::{HoleModel, Skip};
-use super::ranking::{RankedSketch, Ranking};
+use super::ranking::{RankedSketch, Ranking, TrainedSketch};
 use super::split::{Effort, Split};
 use crate::error::{Result, refuse};
 use crate::graph::{Node, Scalar};
+use crate::run::{Monitor, Stop};
 use crate::sketch::Sketch;
 
 /// Losses below this share of the labels' variance count as equal. A ratio of two such losses says
@@ -25,6 +27,8 @@ const NEGLIGIBLE: f64 = 0.005;
 /// The first round takes this many sketches at a time, and keeps this many trained models.
 const SKETCHES_AT_ONCE: usize = 256;
 const MODELS_KEPT: usize = 200;
+/// So many of the best go into a result, with what they learnt.
+pub(crate) const REPORTED_SKETCHES: usize = 20;
 
 struct Round {
     /// How many of the last round's best take part, beside the best of each size and kind.
@@ -51,37 +55,21 @@ pub struct RankSettings {
     pub tolerance: f64,
     /// Sets the held-out examples and the networks' first weights.
     pub seed: u64,
-    /// When to stop and rank what has been trained, which is at least one sketch. Without one, the
-    /// ranking is the same on any number of threads.
-    pub deadline: Option<Instant>,
 }
 
 impl Default for RankSettings {
     fn default() -> Self {
-        Self { model: HoleModel::default(), tolerance: 0.25, seed: 0, deadline: None }
+        Self { model: HoleModel::default(), tolerance: 0.25, seed: 0 }
     }
 }
 
-/// How far the ranking of sketches has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RankProgress {
-    /// The round in hand, from 1.
-    pub round: usize,
-    /// The number of rounds.
-    pub rounds: usize,
-    /// How many of this round's sketches are done.
-    pub done: usize,
-    /// How many sketches this round has.
-    pub total: usize,
-}
-
 /// Trains the holes of `sketches` on `data`, on the current rayon pool, and ranks them by held-out
-/// mean squared error. `progress` is called from any thread.
+/// mean squared error. At least one is trained, however late it is.
 pub(crate) fn rank_sketches(
     sketches: &[Sketch],
     data: &Dataset,
     settings: &RankSettings,
-    progress: impl Fn(RankProgress) + Sync,
+    monitor: &Monitor,
 ) -> Result<Ranking> {
     check(sketches, data, settings)?;
     let mut search = Search {
@@ -90,7 +78,7 @@ pub(crate) fn rank_sketches(
         data: Split::new(data, settings.model, settings.seed)?,
         negligible: (NEGLIGIBLE * data.label_variance()).max(1e-9),
         start: Instant::now(),
-        progress: &progress,
+        monitor,
         done: AtomicUsize::new(0),
         any_trained: AtomicBool::new(false),
         nonlinear: FxHashSet::default(),
@@ -101,8 +89,12 @@ pub(crate) fn rank_sketches(
             out_of_time: false,
         },
     };
-    search.screen();
-    (1..ROUNDS.len()).for_each(|round| search.retrain(round));
+    search.screen()?;
+    (1..ROUNDS.len()).try_for_each(|round| search.retrain(round))?;
+    search.recall();
+    if search.ranking.out_of_time {
+        monitor.stop_for(Stop::Time);
+    }
     search.ranking.skipped.sort_by_key(|&(index, _)| index);
     Ok(search.ranking)
 }
@@ -125,13 +117,22 @@ fn check(sketches: &[Sketch], data: &Dataset, settings: &RankSettings) -> Result
     Ok(())
 }
 
+/// What one training gave. A checkpoint leaves out the first round's models, which are many and cheap.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Lesson {
+    loss: f64,
+    stored: Option<(HoleModel, serde_json::Value)>,
+    #[serde(skip)]
+    trained: Option<TrainedSketch>,
+}
+
 struct Search<'a> {
     sketches: &'a [Sketch],
     settings: &'a RankSettings,
     data: Split<'a>,
     negligible: f64,
     start: Instant,
-    progress: &'a (dyn Fn(RankProgress) + Sync),
+    monitor: &'a Monitor<'a>,
     /// How many sketches of the round in hand are done.
     done: AtomicUsize,
     any_trained: AtomicBool,
@@ -141,7 +142,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// The first round: every sketch that can learn something new, smallest first.
-    fn screen(&mut self) {
+    fn screen(&mut self) -> Result<()> {
         let total = self.sketches.len();
         let by_size = (0..total).sorted_by_key(|&index| self.sketches[index].size).collect_vec();
         let probes = probes(&self.data.training);
@@ -169,7 +170,7 @@ impl Search<'_> {
                 }
             }
             self.advance(0, some.len() - novel.len(), total);
-            for (index, outcome) in self.train_all(&novel, 0, total) {
+            for (index, outcome) in self.train_all(&novel, 0, total)? {
                 match outcome {
                     Ok(ranked) => self.ranking.ranked.push(ranked),
                     Err(reason) => self.skip(index, reason),
@@ -178,17 +179,18 @@ impl Search<'_> {
             self.order();
             self.ranking.ranked.iter_mut().skip(MODELS_KEPT).for_each(|far| far.trained = None);
         }
+        Ok(())
     }
 
     /// A later round. A sketch that does not finish it keeps its last result.
-    fn retrain(&mut self, round: usize) {
+    fn retrain(&mut self, round: usize) -> Result<()> {
         let mut contenders = self.contenders(ROUNDS[round].contenders);
         // If all will finish, the slowest start first, so that no thread is left alone with one.
-        if self.settings.deadline.is_none() {
+        if self.monitor.deadline().is_none() {
             contenders.sort_by_key(|&index| Reverse(self.sketches[index].size));
         }
         self.done = AtomicUsize::new(0);
-        for (index, outcome) in self.train_all(&contenders, round, contenders.len()) {
+        for (index, outcome) in self.train_all(&contenders, round, contenders.len())? {
             let entry = self.ranking.ranked.iter_mut().find(|entry| entry.index == index);
             match outcome {
                 Ok(ranked) => *entry.expect("a contender is in the ranking") = ranked,
@@ -196,6 +198,7 @@ impl Search<'_> {
             }
         }
         self.order();
+        Ok(())
     }
 
     fn skip(&mut self, index: usize, reason: Skip) {
@@ -230,35 +233,67 @@ impl Search<'_> {
         indices: &[usize],
         round: usize,
         total: usize,
-    ) -> Vec<(usize, std::result::Result<RankedSketch, Skip>)> {
-        let train = |(turn, &index): (usize, &usize)| {
-            let outcome = self.train(index, round);
+    ) -> Result<Vec<(usize, std::result::Result<RankedSketch, Skip>)>> {
+        let name = format!("round {round} of {:x}", xxh3_64(bytemuck::cast_slice(indices)));
+        let lessons = self.monitor.map(&name, indices, |&index| {
+            let outcome = self.train(index, round, self.deadline(round));
             self.advance(round, 1, total);
-            (turn, (index, outcome))
+            let (loss, trained) = outcome?;
+            Ok(Lesson {
+                loss,
+                stored: (round > 0).then(|| trained.stored_holes()),
+                trained: Some(trained),
+            })
+        })?;
+        let ranked = |index: usize, Lesson { loss, stored, trained }| {
+            self.any_trained.store(true, Relaxed);
+            let restore = |(model, holes)| {
+                TrainedSketch::restore(&self.sketches[index].typed, model, &holes).ok()
+            };
+            let trained = trained.or_else(|| restore(stored?));
+            RankedSketch { index, loss, rounds: round + 1, trained }
         };
-        let mut outcomes: Vec<_> = indices.iter().enumerate().par_bridge().map(train).collect();
-        outcomes.sort_by_key(|&(turn, _)| turn);
-        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+        let outcomes = indices.iter().zip(lessons);
+        Ok(outcomes.map(|(&index, lesson)| (index, lesson.map(|one| ranked(index, one)))).collect())
     }
 
-    fn train(&self, index: usize, round: usize) -> std::result::Result<RankedSketch, Skip> {
+    fn train(
+        &self,
+        index: usize,
+        round: usize,
+        deadline: Option<Instant>,
+    ) -> std::result::Result<(f64, TrainedSketch), Skip> {
+        if self.any_trained.load(Relaxed) && self.monitor.is_late() {
+            return Err(Skip::OutOfTime);
+        }
         let Round { elements, steps, .. } = ROUNDS[round];
-        let effort = Effort { elements, steps, deadline: self.deadline(round) };
-        let (loss, trained) = self.data.train(&self.sketches[index].typed, effort)?;
+        let effort = Effort { elements, steps, deadline };
+        let outcome = self.data.train(&self.sketches[index].typed, effort)?;
         self.any_trained.store(true, Relaxed);
-        Ok(RankedSketch { index, loss, rounds: round + 1, trained: Some(trained) })
+        Ok(outcome)
+    }
+
+    /// Trains again those of the best whose models a checkpoint left out.
+    fn recall(&mut self) {
+        let mut ranked = std::mem::take(&mut self.ranking.ranked);
+        for one in ranked.iter_mut().take(REPORTED_SKETCHES).filter(|one| one.trained.is_none()) {
+            one.trained =
+                self.train(one.index, one.rounds - 1, None).ok().map(|(_, trained)| trained);
+        }
+        self.ranking.ranked = ranked;
     }
 
     /// When a round must end. Nothing ends before one sketch is trained.
     fn deadline(&self, round: usize) -> Option<Instant> {
-        let deadline = self.settings.deadline.filter(|_| self.any_trained.load(Relaxed))?;
+        let deadline = self.monitor.deadline().filter(|_| self.any_trained.load(Relaxed))?;
         let allowed = deadline.saturating_duration_since(self.start);
         Some(self.start + allowed.mul_f64(ROUNDS[round].ends_by))
     }
 
     fn advance(&self, round: usize, by: usize, total: usize) {
         let done = self.done.fetch_add(by, Relaxed) + by;
-        (self.progress)(RankProgress { round: round + 1, rounds: ROUNDS.len(), done, total });
+        let stage = format!("training sketches, round {} of {}", round + 1, ROUNDS.len());
+        self.monitor.report(&stage, done as u64, total as u64);
     }
 
     /// Sorts the ranking into tiers, each within the tolerance of its least loss, smallest first.

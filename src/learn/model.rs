@@ -34,7 +34,9 @@ pub enum HoleModel {
 }
 
 /// Why a sketch is not in a ranking.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error, serde::Serialize, serde::Deserialize,
+)]
 #[non_exhaustive]
 pub enum Skip {
     /// It differs from the sketch at this index, which is no larger, only by what holes absorb: a

@@ -39,6 +39,11 @@ impl Parameters {
             .expect("Adam takes any learning rate and decay that are not negative")
     }
 
+    /// The tensors themselves, in the order that they were added.
+    pub fn tensors(&self) -> Vec<Tensor> {
+        self.store.trainable_variables()
+    }
+
     /// The current values.
     pub fn weights(&self) -> Weights {
         let array = |tensor: Tensor| Array { shape: shape(&tensor), values: values(&tensor) };

@@ -48,7 +48,7 @@ impl PuzzleFamily {
         PUZZLES.names()
     }
 
-    fn from_source(name: &str, source: &Source) -> Result<Self> {
+    pub(crate) fn from_source(name: &str, source: &Source) -> Result<Self> {
         let statements = import::read(source)?;
         let rules = Rules::new(source, &statements, &[])?.into();
         Ok(Self { name: name.into(), statements: statements.into(), settings: Vec::new(), rules })

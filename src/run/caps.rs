@@ -12,6 +12,8 @@ use crate::error::{Result, refuse};
 const MEMORY_USED: f64 = 0.8;
 /// Asking the system takes some microseconds, so an answer serves for this many milliseconds.
 const SAMPLE_LIFE: u64 = 2;
+/// The MiB that even the smallest run needs, beside the program itself.
+const LEAST_ROOM: u64 = 32;
 const MEBIBYTE: u64 = 1 << 20;
 
 /// Why a run ended.
@@ -55,8 +57,9 @@ impl Caps {
         if seconds.is_some_and(|seconds| !(seconds > 0.0 && seconds < 1e9)) {
             refuse!("time must be a positive number of seconds");
         }
-        if mebibytes == Some(0) {
-            refuse!("memory must be a positive number of MiB");
+        let least = resident().div_ceil(MEBIBYTE) + LEAST_ROOM;
+        if mebibytes.is_some_and(|cap| cap < least) {
+            refuse!("memory must be at least {least} MiB in this build");
         }
         Ok(())
     }
@@ -67,6 +70,11 @@ impl Caps {
         let deadline =
             self.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(part));
         Self { deadline, memory: self.memory.map(|memory| Memory::for_stage(memory.of_run)) }
+    }
+
+    /// How many more bytes the stage may take.
+    pub fn room(&self) -> usize {
+        self.memory.map_or(usize::MAX, |memory| memory.of_stage.saturating_sub(resident()) as usize)
     }
 
     /// The cap that has been reached, if any.

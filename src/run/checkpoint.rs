@@ -103,9 +103,8 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    pub fn new(checkpoint: Checkpoint, interval: Duration) -> Self {
-        let now = Instant::now();
-        Self { checkpoint, interval, due: now + interval, counted: now, has_news: false }
+    pub fn new(checkpoint: Checkpoint, interval: Duration, start: Instant) -> Self {
+        Self { checkpoint, interval, due: start + interval, counted: start, has_news: false }
     }
 
     pub fn is_due(&self) -> bool {

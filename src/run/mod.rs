@@ -10,6 +10,6 @@ mod shard;
 pub(crate) use caps::Caps;
 pub use caps::Stop;
 pub(crate) use checkpoint::{Checkpoint, Journal};
-pub(crate) use monitor::Monitor;
 pub use monitor::Status;
+pub(crate) use monitor::{Alarm, Monitor};
 pub use shard::Shard;

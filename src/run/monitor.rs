@@ -40,11 +40,17 @@ pub struct Status<'a> {
 
 #[derive(Clone)]
 pub(crate) struct Monitor<'a> {
-    caps: Caps,
+    alarm: Alarm,
     shard: Shard,
     /// The names of the enclosing stages, each with a `/` after it.
     scope: Arc<str>,
     watch: &'a (dyn Fn(Status) + Sync),
+}
+
+/// The part of a monitor that says when to stop. The default one never does.
+#[derive(Clone, Default)]
+pub(crate) struct Alarm {
+    caps: Caps,
     run: Arc<Shared>,
 }
 
@@ -57,10 +63,36 @@ struct Shared {
     failure: Mutex<Option<Error>>,
 }
 
+impl Alarm {
+    /// [`Monitor::is_late`].
+    #[inline]
+    pub fn is_late(&self) -> bool {
+        let reached = self.caps.reached().inspect(|&reason| self.stop_for(reason));
+        reached.is_some() || self.run.has_failed.load(Relaxed)
+    }
+
+    /// How many more bytes the stage may take.
+    pub fn room(&self) -> usize {
+        self.caps.room()
+    }
+
+    /// Whether a cache of this many bytes leaves the stage as much again to work in.
+    pub fn has_room(&self, bytes: usize) -> bool {
+        bytes <= self.room() / 2
+    }
+
+    fn stop_for(&self, reason: Stop) {
+        if reason != Stop::Finished {
+            self.run.stop.get_or_init(|| reason);
+        }
+    }
+}
+
 impl<'a> Monitor<'a> {
     /// A monitor that saves nothing.
     pub fn new(caps: Caps, watch: &'a (dyn Fn(Status) + Sync)) -> Self {
-        Self { caps, shard: Shard::WHOLE, scope: "".into(), watch, run: Arc::default() }
+        let alarm = Alarm { caps, run: Arc::default() };
+        Self { alarm, shard: Shard::WHOLE, scope: "".into(), watch }
     }
 
     /// One with no caps either, that nobody watches.
@@ -71,7 +103,7 @@ impl<'a> Monitor<'a> {
     pub fn with_journal(self, journal: Journal) -> Self {
         let stop = journal.checkpoint.stopped.map_or_else(OnceLock::new, OnceLock::from);
         let run = Shared { stop, journal: Some(Mutex::new(journal)), ..Shared::default() };
-        Self { run: Arc::new(run), ..self }
+        Self { alarm: Alarm { run: Arc::new(run), ..self.alarm }, ..self }
     }
 
     pub fn with_shard(&self, shard: Shard) -> Self {
@@ -85,34 +117,31 @@ impl<'a> Monitor<'a> {
 
     /// A monitor for a stage that may take this part of the time that is left.
     pub fn share(&self, part: f64) -> Self {
-        Self { caps: self.caps.share(part), ..self.clone() }
+        let alarm = Alarm { caps: self.alarm.caps.share(part), ..self.alarm.clone() };
+        Self { alarm, ..self.clone() }
     }
 
     pub fn deadline(&self) -> Option<Instant> {
-        self.caps.deadline
+        self.alarm.caps.deadline
     }
 
     /// Whether the stage must stop, for time, memory or a full disk. Ask only when there is work
     /// left, since a yes is recorded.
     #[inline]
     pub fn is_late(&self) -> bool {
-        let reached = self.caps.reached().inspect(|&reason| self.stop_for(reason));
-        reached.is_some() || self.run.has_failed.load(Relaxed)
+        self.alarm.is_late()
+    }
+
+    pub fn alarm(&self) -> &Alarm {
+        &self.alarm
     }
 
     pub fn stop_for(&self, reason: Stop) {
-        if reason != Stop::Finished {
-            self.run.stop.get_or_init(|| reason);
-        }
+        self.alarm.stop_for(reason);
     }
 
     pub fn stop(&self) -> Stop {
-        self.run.stop.get().copied().unwrap_or(Stop::Finished)
-    }
-
-    pub fn report_ranking(&self, progress: crate::learn::RankProgress) {
-        let stage = format!("training sketches, round {} of {}", progress.round, progress.rounds);
-        self.report(&stage, progress.done as u64, progress.total as u64);
+        self.alarm.run.stop.get().copied().unwrap_or(Stop::Finished)
     }
 
     pub fn report(&self, stage: &str, done: u64, total: u64) {
@@ -184,18 +213,23 @@ impl<'a> Monitor<'a> {
     }
 
     fn journal(&self) -> Option<MutexGuard<'_, Journal>> {
-        self.run.journal.as_ref().map(locked).filter(|_| !self.run.has_failed.load(Relaxed))
+        self.alarm
+            .run
+            .journal
+            .as_ref()
+            .map(locked)
+            .filter(|_| !self.alarm.run.has_failed.load(Relaxed))
     }
 
     fn write(&self, journal: &mut Journal) {
-        if let Err(failure) = journal.write(self.run.stop.get().copied()) {
-            *locked(&self.run.failure) = Some(failure);
-            self.run.has_failed.store(true, Relaxed);
+        if let Err(failure) = journal.write(self.alarm.run.stop.get().copied()) {
+            *locked(&self.alarm.run.failure) = Some(failure);
+            self.alarm.run.has_failed.store(true, Relaxed);
         }
     }
 
     fn failure(&self) -> Result<()> {
-        match &*locked(&self.run.failure) {
+        match &*locked(&self.alarm.run.failure) {
             None => Ok(()),
             Some(Error::File { path, cause }) => {
                 let cause = std::io::Error::new(cause.kind(), cause.to_string());

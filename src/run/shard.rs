@@ -47,10 +47,15 @@ impl Shard {
         self.count
     }
 
-    /// Each key belongs to exactly one of the N shards.
+    /// Whether it gets this item, when items are dealt out in turn.
+    pub(crate) fn owns_turn(self, turn: u64) -> bool {
+        turn % u64::from(self.count) + 1 == u64::from(self.number)
+    }
+
+    /// Each hash belongs to exactly one of the N shards.
     #[inline]
-    pub(crate) fn owns(self, key: u64) -> bool {
-        key % u64::from(self.count) + 1 == u64::from(self.number)
+    pub(crate) fn owns_hash(self, hash: u32) -> bool {
+        (u64::from(hash) * u64::from(self.count)) >> 32 == u64::from(self.number - 1)
     }
 }
 

@@ -5,13 +5,12 @@
 //! confirms are ranked by their expansions.
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::expansions::Expansions;
 use super::leaders::Candidate;
 use super::loss::{Loss, SketchLoss};
 use super::monitor::Monitor;
-use super::searches::fill_sketches;
+use super::searches::Survivors;
 use super::strength::Strength;
 use super::{Rung, Settings, ladder};
 use crate::error::{Result, refuse};
@@ -30,37 +29,45 @@ const LARGER_SIZES: [usize; 2] = [20, 32];
 /// A bound is taken to this many parts of 1, rounded down.
 const PRECISION: f64 = 1000.0;
 
-/// The number of candidates, and the best heuristics with a proved factor of at most `max_factor`
-/// that are 0 at the goals.
-pub(super) fn search(
+/// Fills the sketches for strength, and under a loose bound again for expansions: far from
+/// optimality, the highest heuristic is not the quickest.
+pub(super) fn fill(
     family: &PuzzleFamily,
     settings: &Settings,
     max_factor: f64,
     sketches: &[Sketch],
     monitor: &Monitor,
-) -> Result<(u64, Vec<Candidate>)> {
-    let fill = |loss: &dyn SketchLoss, monitor: &Monitor| {
-        fill_sketches(family, settings, sketches, loss, monitor)
+) -> Result<Vec<Survivors>> {
+    let fill = |name, loss: &dyn SketchLoss, part| {
+        let monitor = monitor.share(part);
+        monitor.stage(name, |monitor| Survivors::find(family, settings, sketches, loss, monitor))
     };
-    let bound = Bound::new(family, settings, max_factor);
     let first = settings.rungs[0];
-    let strength = Strength::new(Expansions::new(
-        family,
-        Rung { instances: STARTS, ..first },
-        settings.seed,
-        0,
-    )?);
+    let starts = Expansions::new(family, Rung { instances: STARTS, ..first }, settings.seed, 0)?;
     let is_loose = max_factor >= 2.0;
-    let (mut count, strongest) =
-        fill(&strength, &monitor.share(if is_loose { 0.35 } else { 0.7 }))?;
-    let mut lists = vec![bound.fit_all(&strongest, true, &monitor.share(0.3))];
+    let mut lists =
+        vec![fill("strongest", &Strength::new(starts), if is_loose { 0.5 } else { 1.0 })?];
     if is_loose {
-        // Far from optimality, the highest heuristic is not the quickest.
-        let (more, quickest) =
-            fill(&Expansions::new(family, first, settings.seed, 0)?, &monitor.share(0.6))?;
-        lists.push(bound.fit_all(&quickest, false, &monitor.share(0.3)));
-        count += more;
+        lists.push(fill("quickest", &Expansions::new(family, first, settings.seed, 0)?, 1.0)?);
     }
+    Ok(lists)
+}
+
+/// Of the lists that [`fill`] gave, the best heuristics with a proved factor of at most
+/// `max_factor` that are 0 at the goals.
+pub(super) fn choose(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    max_factor: f64,
+    lists: &[Vec<Candidate>],
+    monitor: &Monitor,
+) -> Result<Vec<Candidate>> {
+    let bound = Bound::new(family, settings, max_factor);
+    let fit = |(number, list): (usize, &Vec<Candidate>)| {
+        let name = format!("fitting {number}");
+        monitor.share(0.3).stage(&name, |monitor| bound.fit_all(list, number == 0, monitor))
+    };
+    let lists: Vec<Vec<Candidate>> = lists.iter().enumerate().map(fit).collect::<Result<_>>()?;
     let leaders = lists.iter().filter_map(|list| list.first()).collect_vec();
     let rungs = reachable_rungs(family, settings, &leaders)?;
     let narrowing = Settings { rungs, heuristics: 2 * settings.heuristics, ..settings.clone() };
@@ -74,7 +81,7 @@ pub(super) fn search(
             family.name()
         );
     }
-    Ok((count, best))
+    Ok(best)
 }
 
 /// The sizes at which a heuristic's bound is proved, if it cannot be for all. Under a bound they are
@@ -144,10 +151,10 @@ impl<'a> Bound<'a> {
         candidates: &[Candidate],
         may_grow: bool,
         monitor: &Monitor,
-    ) -> Vec<Candidate> {
+    ) -> Result<Vec<Candidate>> {
         monitor.report("proving bounds", 0, 0);
         let (mut kept, mut best_general) = (Vec::new(), f64::INFINITY);
-        for batch in candidates.chunks(32) {
+        for (number, batch) in candidates.chunks(32).enumerate() {
             let fit = |candidate: &Candidate| {
                 let general = quick_factor(&candidate.program, self.family, None);
                 let factor = general.or_else(|| {
@@ -159,7 +166,7 @@ impl<'a> Bound<'a> {
                 })?;
                 Some((self.fit(candidate, factor, may_grow)?, general.is_some()))
             };
-            kept.extend(batch.par_iter().filter_map(fit).collect::<Vec<_>>());
+            kept.extend(monitor.map(&number.to_string(), batch, fit)?.into_iter().flatten());
             best_general =
                 kept.iter().find(|fitted| fitted.1).map_or(best_general, |fitted| fitted.0.loss);
             if !kept.is_empty() && monitor.is_late() {
@@ -167,7 +174,7 @@ impl<'a> Bound<'a> {
             }
         }
         kept.retain(|(candidate, is_general)| *is_general || candidate.loss < best_general);
-        kept.into_iter().map(|(candidate, _)| candidate).collect()
+        Ok(kept.into_iter().map(|(candidate, _)| candidate).collect())
     }
 
     /// The candidate less its value at the goal, times what brings `factor` to the bound.

@@ -4,6 +4,10 @@
 //! are dropped at the leaders' cut-off, so a candidate's cost is in proportion to that. Good bodies are
 //! large and come late, so candidates are queued, and a cheap glance at each finds enough good ones to
 //! tighten the cut-off before any other is scored.
+//!
+//! Listing candidates costs less than scoring them, and always gives the same rounds. So a checkpoint
+//! only counts rounds, and a resumed search lists them again. A shard lists them all too, and scores
+//! its own. The exception is the largest size of a lone hole, where a [`Sieve`] spares it the rest.
 
 use std::cmp::Reverse;
 use std::num::NonZeroU64;
@@ -12,16 +16,19 @@ use std::time::Instant;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::hole::HoleProbes;
 use super::leaders::{Candidate, Leaders};
 use super::loss::{SketchLoss, TableLoss, TableScorer};
-use super::monitor::Monitor;
 use crate::check::Environment;
-use crate::enumerate::{BaseSynthesizer, BottomUp, Enumerator, Handle, Outputs, Seen, TopDown};
+use crate::enumerate::{
+    BaseSynthesizer, BottomUp, Enumerator, Handle, Outputs, Seen, Sieve, TopDown,
+};
 use crate::error::Result;
 use crate::grammar::Grammar;
 use crate::program::Program;
+use crate::run::{Monitor, Shard};
 use crate::sketch::Sketch;
 
 /// How many candidates that are read from tables one compiled candidate is worth.
@@ -46,7 +53,7 @@ pub(crate) struct Job<'a> {
 
 impl Job<'_> {
     /// Offers candidates to `leaders`, until the bodies pass `max_size` or the budget is spent.
-    /// Returns how many distinct ones were scored.
+    /// Returns how many distinct ones were scored. The monitor's shard says which they are.
     pub fn run(&self, max_size: usize, budget: u64, leaders: &mut Leaders) -> Result<u64> {
         match self.enumerator {
             BaseSynthesizer::BottomUp => self.run_by::<BottomUp>(max_size, budget, leaders),
@@ -61,7 +68,12 @@ impl Job<'_> {
         leaders: &mut Leaders,
     ) -> Result<u64> {
         let Self { sketch, grammar, environment, loss, .. } = *self;
+        let shard = self.monitor.shard();
+        leaders.start_sketch();
         if sketch.fillers.is_empty() {
+            if !shard.owns_turn(0) {
+                return Ok(0);
+            }
             if let Some(loss) = loss.score(&sketch.program, leaders.cutoff()) {
                 leaders.offer(
                     Candidate { program: sketch.program.clone(), loss, size: sketch.size },
@@ -84,11 +96,15 @@ impl Job<'_> {
                 loss.ignores_constants(),
             );
             let bodies = E::new(grammar, environment, filler, &probes.probes)?;
-            Ok(Hole { bodies, probes, classes: Seen::new(), kept: Vec::new() })
+            let is_sieved = sketch.fillers.len() == 1 && shard != Shard::WHOLE;
+            let sieve = probes.entries.filter(|_| is_sieved).map(|table| Sieve::new(shard, table));
+            Ok(Hole { bodies, probes, sieve, classes: Seen::new(), kept: Vec::new() })
         };
         let holes = sketch.fillers.iter().enumerate().map(hole).collect::<Result<_>>()?;
-        // A class means nothing outside its own sketch.
-        leaders.entries.iter_mut().for_each(|leader| leader.class = None);
+        let mut progress = Progress::default();
+        if let Some(saved) = self.monitor.load("progress")? {
+            (progress, *leaders) = saved;
+        }
         let cost = if tabulated.is_some() { 1 } else { COMPILING_COST };
         let (queue, budget) = (Vec::new(), budget.div_ceil(cost));
         let mut search = Search {
@@ -98,19 +114,24 @@ impl Job<'_> {
             holes,
             leaders,
             queue,
-            scored: 0,
+            progress,
+            turns: 0,
+            rounds: 0,
+            waiting: 0,
             queued: 0,
             budget,
         };
         search.enumerate(max_size);
         search.flush();
-        Ok(search.scored)
+        Ok(search.progress.scored)
     }
 }
 
 struct Hole<E> {
     bodies: E,
     probes: HoleProbes,
+    /// Says which bodies are this shard's. Without one, shards take turns at rounds.
+    sieve: Option<Sieve>,
     classes: Seen,
     /// With several holes, the bodies so far and their tables, to go with the other holes' next ones.
     kept: Vec<(Handle, Option<Vec<i32>>)>,
@@ -137,6 +158,23 @@ struct Body {
     class: Option<NonZeroU64>,
     /// Only the first of a class is scored.
     is_first: bool,
+    /// Whether it is left to another shard.
+    is_foreign: bool,
+}
+
+/// How far scoring has come. With the leaders, this is a checkpoint.
+#[derive(Default, Serialize, Deserialize)]
+struct Progress {
+    /// How many distinct candidates have been scored.
+    scored: u64,
+    /// How many rounds earlier queues held.
+    flushed: usize,
+    /// The length of the queue that is being scored, or 0.
+    length: usize,
+    /// For each of its rounds that has had its glance, how many candidates were promising.
+    promising: Vec<usize>,
+    /// How many of its rounds have been scored.
+    done: usize,
 }
 
 struct Search<'a, E> {
@@ -147,9 +185,14 @@ struct Search<'a, E> {
     /// What a candidate costs, where one that is read from tables costs 1.
     cost: u64,
     queue: Vec<Round>,
-    /// How many distinct candidates have been queued in all, and how many of them scored.
+    progress: Progress,
+    /// How many rounds have been listed, and how many of them were this shard's.
+    turns: u64,
+    rounds: usize,
+    /// What the queue's bodies could cost.
+    waiting: u64,
+    /// How many distinct candidates have been listed.
     queued: u64,
-    scored: u64,
     budget: u64,
 }
 
@@ -161,8 +204,17 @@ impl<E: Enumerator> Search<'_, E> {
         let mut growing = (0..self.holes.len()).collect_vec();
         while !growing.is_empty() {
             for hole in std::mem::take(&mut growing) {
-                if self.holes[hole].bodies.next_size(max_size).is_none() {
-                    continue;
+                let Hole { bodies, sieve, .. } = &mut self.holes[hole];
+                if self.queued > 0 {
+                    bodies.limit(self.job.monitor.alarm().clone(), u64::MAX);
+                }
+                let Some(stage) = bodies.next_size(max_size) else { continue };
+                // A shard that skips others' bodies cannot tell where the budget would end.
+                if stage.size == max_size
+                    && stage.combinations < self.budget.saturating_sub(self.queued)
+                    && let Some(sieve) = sieve
+                {
+                    bodies.sift(sieve.clone());
                 }
                 while let Some(batch) = self.holes[hole].bodies.next_batch() {
                     self.report();
@@ -171,7 +223,7 @@ impl<E: Enumerator> Search<'_, E> {
                     if self.holes.len() > 1 {
                         self.holes[hole].keep(&bodies);
                     }
-                    if pause.is_some_and(|pause| Instant::now() >= pause) {
+                    if self.progress.length == 0 && pause.is_some_and(|at| Instant::now() >= at) {
                         self.flush();
                         pause = self.job.monitor.share(0.05).deadline();
                     }
@@ -200,56 +252,98 @@ impl<E: Enumerator> Search<'_, E> {
                 let round =
                     Round { hole, bodies: some.to_vec(), radices: radices.clone(), choices };
                 self.queued += round.candidates();
-                self.queue.push(round);
-                if self.queue.len() as u64 * share * self.cost >= QUEUE {
-                    self.flush();
-                }
+                self.push(round);
             }
         }
         Some(())
     }
 
-    /// Scores the queue.
+    /// Queues this shard's part of a round, unless an earlier attempt has scored it.
+    fn push(&mut self, mut round: Round) {
+        let has_turn = self.job.monitor.shard().owns_turn(self.turns);
+        self.turns += 1;
+        round.bodies.retain(|body| !body.is_foreign);
+        if round.bodies.is_empty() || !(has_turn || self.holes[round.hole].sieve.is_some()) {
+            return;
+        }
+        self.rounds += 1;
+        if self.rounds <= self.progress.flushed {
+            return;
+        }
+        round.bodies.shrink_to_fit();
+        let choices = round.choices.end - round.choices.start;
+        self.waiting += round.bodies.len() as u64 * choices * self.cost;
+        self.queue.push(round);
+        let is_full = match self.progress.length {
+            0 => self.waiting >= QUEUE,
+            saved => self.queue.len() == saved,
+        };
+        if is_full {
+            self.flush();
+        }
+    }
+
+    /// Scores the queue, or what an earlier attempt left of it.
     fn flush(&mut self) {
         let queue = std::mem::take(&mut self.queue);
-        let mut order = Vec::new();
-        for round in &queue {
+        if queue.len() < self.progress.length {
+            return;
+        }
+        self.progress.length = queue.len();
+        // Scoring takes next to no memory, so it goes on when listing has had to stop for that.
+        let monitor = &self.job.monitor.share(1.0);
+        let can_glance = self.tabulated.as_ref().is_some_and(|loss| loss.glancer().is_some());
+        for round in &queue[self.progress.promising.len()..] {
             let best =
                 self.leaders.entries.first().map_or(f64::INFINITY, |best| best.candidate.loss);
-            let can_glance = self.tabulated.as_ref().is_some_and(|loss| loss.glancer().is_some());
-            let promising = if can_glance && !self.job.monitor.is_late() {
-                self.score(round, Some(PROMISE * best))
+            let promising = if can_glance && !monitor.is_late() {
+                self.score(round, Some(PROMISE * best), monitor)
             } else {
                 0
             };
-            order.push((Reverse(promising), round));
+            self.progress.promising.push(promising);
+            self.save();
         }
         // Good bodies have good neighbours.
-        order.sort_by_key(|&(promising, _)| promising);
-        for (_, round) in order {
-            if self.scored > 0 && self.job.monitor.is_late() {
+        let order = (0..queue.len()).sorted_by_key(|&at| Reverse(self.progress.promising[at]));
+        for at in order.skip(self.progress.done) {
+            if self.progress.scored > 0 && monitor.is_late() {
                 break;
             }
             self.report();
-            self.score(round, None);
-            self.scored += round.candidates();
+            self.score(&queue[at], None, monitor);
+            self.progress.scored += queue[at].candidates();
+            self.progress.done += 1;
+            self.save();
         }
         if self.holes.len() == 1 {
             queue.iter().for_each(|round| self.keep_variants(&round.bodies));
         }
+        let Progress { scored, flushed, .. } = self.progress;
+        self.progress = Progress { scored, flushed: flushed + queue.len(), ..Progress::default() };
+        self.waiting = 0;
+    }
+
+    fn save(&self) {
+        self.job.monitor.save("progress", || (&self.progress, &*self.leaders));
+    }
+
+    /// Nothing stops before there is a program to return, or a round has shown that there is none.
+    fn must_stop(&self, monitor: &Monitor) -> bool {
+        (self.progress.scored > 0 || !self.leaders.entries.is_empty()) && monitor.is_late()
     }
 
     fn report(&self) {
         self.job.monitor.report(
             &format!("filling {}", self.job.sketch.program),
-            self.scored,
+            self.progress.scored,
             self.queued,
         );
     }
 
     /// Scores a round, or only those that a glance finds to be within `promise`. Returns how many
     /// were within the cut-off.
-    fn score(&mut self, round: &Round, promise: Option<f64>) -> usize {
+    fn score(&mut self, round: &Round, promise: Option<f64>, monitor: &Monitor) -> usize {
         let (own, cutoff, loss) =
             (&self.holes[round.hole], self.leaders.cutoff(), self.tabulated.as_ref());
         let start = || {
@@ -259,7 +353,7 @@ impl<E: Enumerator> Search<'_, E> {
         type Worker<'a, Found> =
             (Option<(TableScorer<'a>, f64)>, Option<TableScorer<'a>>, Vec<Found>);
         let step = |(glancer, scorer, found): &mut Worker<_>, handle, outputs: Outputs| {
-            for choice in round.choices.clone() {
+            for choice in round.choices.clone().take_while(|_| !self.must_stop(monitor)) {
                 let parts = self.parts(round, (handle, own.probes.table(outputs)), choice);
                 let handles = || parts.clone().map(|(handle, _)| handle).collect_vec();
                 let tables: Option<Vec<&[i32]>> = parts.clone().map(|(_, table)| table).collect();
@@ -353,7 +447,8 @@ impl<E: Enumerator> Hole<E> {
     fn classify(&mut self, batch: &[Handle]) -> Vec<Body> {
         let classify = |found: &mut Vec<Body>, handle, outputs: Outputs| {
             let class = self.probes.class(outputs);
-            found.push(Body { handle, class, is_first: class.is_none() });
+            let is_foreign = self.sieve.as_ref().is_some_and(|sieve| !sieve.owns(outputs));
+            found.push(Body { handle, class, is_first: class.is_none(), is_foreign });
         };
         let mut bodies = self.bodies.fold(batch, Vec::new, classify).concat();
         for at in self.classes.extend(&bodies.iter().map(|body| body.class).collect_vec()) {

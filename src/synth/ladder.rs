@@ -2,8 +2,6 @@
 
 use std::sync::Mutex;
 
-use rayon::prelude::*;
-
 use super::Settings;
 use super::expansions::Expansions;
 use super::leaders::{Candidate, Leaders};
@@ -28,7 +26,9 @@ pub(super) fn climb(
         let loss =
             Expansions::new(family, rung, settings.seed, number as u64)?.with_beam(settings.beam);
         let stage = format!("ranking on size {}", rung.size);
-        let ranked = rank(&screen(&candidates, &loss, monitor), &loss, keep, &stage, monitor);
+        let ranked = monitor.stage(&format!("rung {number}"), |monitor| {
+            rank(&screen(&candidates, &loss, monitor)?, &loss, keep, &stage, monitor)
+        })?;
         if !ranked.is_empty() {
             candidates = ranked;
         }
@@ -37,10 +37,14 @@ pub(super) fn climb(
 }
 
 /// Drops those that fail on most of a few instances. Ranking them would take the limit on every one.
-fn screen(candidates: &[Candidate], loss: &Expansions, monitor: &Monitor) -> Vec<Candidate> {
+fn screen(
+    candidates: &[Candidate],
+    loss: &Expansions,
+    monitor: &Monitor,
+) -> Result<Vec<Candidate>> {
     const INSTANCES: usize = 20;
     const LEAST_SOLVED: usize = 4;
-    let copes = |candidate: &&Candidate| {
+    let copes = |candidate: &Candidate| {
         let Ok(kernel) = loss.kernel(&candidate.program) else { return false };
         let mut searcher = kernel.searcher();
         let solved = loss.starts[..INSTANCES]
@@ -49,33 +53,42 @@ fn screen(candidates: &[Candidate], loss: &Expansions, monitor: &Monitor) -> Vec
         solved.take(LEAST_SOLVED).count() == LEAST_SOLVED
     };
     let is_short = || loss.starts.len() < 5 * INSTANCES || monitor.is_late();
-    candidates.par_iter().filter(|candidate| is_short() || copes(candidate)).cloned().collect()
+    let passed = monitor.map("screening", candidates, |one| is_short() || copes(one))?;
+    Ok(candidates
+        .iter()
+        .zip(passed)
+        .filter(|(_, passed)| *passed)
+        .map(|(one, _)| one.clone())
+        .collect())
 }
 
 /// The best `keep` under another loss. Of candidates with exactly the same loss, which are all but
 /// surely the same function at this size, only the first is kept.
-pub(crate) fn rank(
+fn rank(
     candidates: &[Candidate],
     loss: &dyn Loss,
     keep: usize,
     stage: &str,
     monitor: &Monitor,
-) -> Vec<Candidate> {
-    // The cut-off depends on the threads' timing, but only ever drops what could not be kept.
-    let shared = Mutex::new((Leaders::new(keep), 0));
-    let locked = || shared.lock().expect("no thread panics while it holds the leaders");
-    candidates.iter().par_bridge().for_each(|candidate| {
-        if monitor.is_late() {
-            return;
-        }
-        let cutoff = locked().0.cutoff();
-        let loss = loss.score(&candidate.program, cutoff);
-        let (leaders, done) = &mut *locked();
+) -> Result<Vec<Candidate>> {
+    let offer = |leaders: &mut Leaders, candidate: &Candidate, loss: Option<f64>| {
         if let Some(loss) = loss {
             leaders.offer_unless_tied(Candidate { loss, ..candidate.clone() });
         }
+    };
+    // The cut-off depends on timing and on resuming, but only ever drops what could not be kept.
+    let shared = Mutex::new((Leaders::new(keep), 0));
+    let locked = || shared.lock().expect("no thread panics while it holds the leaders");
+    let losses = monitor.map("ranking", candidates, |candidate| {
+        let cutoff = locked().0.cutoff();
+        let loss = (!monitor.is_late()).then(|| loss.score(&candidate.program, cutoff))?;
+        let (leaders, done) = &mut *locked();
+        offer(leaders, candidate, loss);
         *done += 1;
         monitor.report(stage, *done, candidates.len() as u64);
-    });
-    std::mem::replace(&mut locked().0, Leaders::new(keep)).into_candidates()
+        loss
+    })?;
+    let mut leaders = Leaders::new(keep);
+    candidates.iter().zip(losses).for_each(|(one, loss)| offer(&mut leaders, one, loss));
+    Ok(leaders.into_candidates())
 }

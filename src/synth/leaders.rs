@@ -26,8 +26,11 @@ impl Candidate {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Leader {
     pub candidate: Candidate,
+    /// The number of the sketch that it fills.
+    sketch: usize,
     /// Names the candidate's behaviour on the loss's inputs, where that is known.
     pub class: Option<NonZeroU64>,
     /// Programs of that class that differ on larger inputs, such as `10` for `len`.
@@ -42,15 +45,34 @@ impl Leader {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Leaders {
     capacity: usize,
+    /// The number of the sketch in hand.
+    sketch: usize,
     /// Best first.
     pub entries: Vec<Leader>,
 }
 
 impl Leaders {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, entries: Vec::new() }
+        Self { capacity, sketch: 0, entries: Vec::new() }
+    }
+
+    /// A class means nothing outside its own sketch.
+    pub fn start_sketch(&mut self) {
+        self.sketch += 1;
+        self.entries.iter_mut().for_each(|leader| leader.class = None);
+    }
+
+    /// The leaders that one search would have had after all these shards' candidates.
+    pub fn merged(capacity: usize, shards: impl IntoIterator<Item = Self>) -> Self {
+        let mut entries: Vec<Leader> = shards.into_iter().flat_map(|one| one.entries).collect();
+        // Two sketches can give one program, and then the earlier one's stays.
+        entries.sort_by(|a, b| a.candidate.rank(&b.candidate).then(a.sketch.cmp(&b.sketch)));
+        entries.dedup_by(|a, b| a.candidate.rank(&b.candidate).is_eq());
+        entries.truncate(capacity);
+        Self { entries, ..Self::new(capacity) }
     }
 
     /// The loss that a newcomer must not exceed.
@@ -68,7 +90,13 @@ impl Leaders {
         if let Err(at) = self.entries.binary_search_by(|entry| entry.candidate.rank(&candidate)) {
             self.entries.insert(
                 at,
-                Leader { candidate, class, variants: Vec::new(), signatures: Vec::new() },
+                Leader {
+                    candidate,
+                    sketch: self.sketch,
+                    class,
+                    variants: Vec::new(),
+                    signatures: Vec::new(),
+                },
             );
             self.entries.truncate(self.capacity);
         }

@@ -9,9 +9,11 @@ mod evolve;
 mod exam;
 mod expansions;
 mod fill;
+mod first_search;
 mod hole;
 mod ladder;
 mod leaders;
+mod long_run;
 mod loss;
 mod report;
 mod result;
@@ -25,22 +27,24 @@ mod trial;
 
 pub use evolve::Refinement;
 pub use exam::Objective;
+pub use long_run::{Run, SettingsFile, Shards, Slurm};
 pub use loss::Loss;
 pub use result::{FoundHeuristic, FoundSketch, FrontPoint, KnownHeuristic, Synthesis};
 pub use settings::{Rung, Settings, SketchChoice};
 pub use trial::Score;
 
-use crate::baselines::Method;
 use crate::error::{Result, refuse};
 use crate::puzzle::PuzzleFamily;
-use crate::run::{Caps, monitor};
+use crate::run::monitor;
 pub(crate) use crate::run::{Monitor, Status, Stop};
 use evolve::Refined;
 pub(crate) use expansions::Expansions;
 pub(crate) use fill::{COMPILING_COST, Job};
+pub(crate) use first_search::FirstSearch;
+use first_search::Sketches;
 pub(crate) use leaders::{Candidate, Leaders};
 pub(crate) use loss::SketchLoss;
-use searches::{choose_sketches, fill_sketches};
+use searches::Findings;
 
 /// Finds heuristics for a puzzle, on rayon's threads.
 ///
@@ -63,37 +67,48 @@ pub fn synthesize_watched(
     watch: &(dyn Fn(Status) + Sync),
 ) -> Result<Synthesis> {
     settings.check(family)?;
-    let monitor = Monitor::new(Caps::new(settings.time, None), watch);
-    let (sketches, ranking) = choose_sketches(family, settings, &monitor)?;
-    let refined = match (settings.max_factor, &settings.refinement) {
-        (Some(max_factor), _) => {
-            bounded::search(family, settings, max_factor, &sketches, &monitor)?.into()
-        }
-        (None, Some(refinement)) if settings.method == Method::NeuroSketcher => {
-            evolve::search(family, settings, refinement, &sketches, &monitor)?
-        }
-        _ => {
-            let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?
-                .with_beam(beam::screening(settings.beam));
-            let (candidates, survivors) =
-                fill_sketches(family, settings, &sketches, &loss, &monitor.share(0.7))?;
-            (candidates, ladder::climb(family, settings, survivors, &monitor.share(0.6))?).into()
-        }
-    };
-    conclude(family, settings, ranking, refined, &monitor)
+    synthesize_with(family, settings, &Monitor::new(settings.caps(0.0), watch))
+}
+
+/// The algorithm. Shards each do its first two lines, and their merge does the last.
+fn synthesize_with(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    monitor: &Monitor,
+) -> Result<Synthesis> {
+    let sketches = Sketches::find(family, settings, monitor)?;
+    let findings = Findings::search(family, settings, &sketches.to_fill(family)?, monitor)?;
+    finish(family, settings, sketches, vec![findings], monitor)
+}
+
+fn finish(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    sketches: Sketches,
+    shards: Vec<Findings>,
+    monitor: &Monitor,
+) -> Result<Synthesis> {
+    let found = monitor.stage("result", |monitor| {
+        let best = monitor
+            .stage("choice", |monitor| Findings::choose(family, settings, shards, monitor))?;
+        conclude(family, settings, best, monitor)
+    })?;
+    Ok(Synthesis { sketches: sketches.into_ranking(family), ..found })
 }
 
 /// Tries the best on a size that was not trained on, and proves what can be proved of them.
 fn conclude(
     family: &PuzzleFamily,
     settings: &Settings,
-    sketches: Vec<FoundSketch>,
     refined: Refined,
     monitor: &Monitor,
 ) -> Result<Synthesis> {
     let Refined { mut best, mut front, candidates, sizes: trained } = refined;
     best.truncate(settings.heuristics);
     if best.is_empty() {
+        if monitor.stop() != Stop::Finished {
+            refuse!("the limit on time or memory came before the first heuristic: raise it");
+        }
         refuse!(
             "the grammar has no program that can run on this puzzle, up to the sizes in the settings"
         );
@@ -110,7 +125,7 @@ fn conclude(
         parameters: result::parameters_of(family),
         settings: settings.clone(),
         stopped: monitor.stop(),
-        sketches,
+        sketches: Vec::new(),
         candidates,
         heuristics: best.into_iter().zip(trial.scores).map(found).collect(),
         front,

@@ -9,7 +9,7 @@ use super::{Rung, Score, Settings, Stop};
 use crate::emit::EmitOptions;
 use crate::error::{Error, Result, refuse};
 use crate::files;
-use crate::learn::{RankedSketch, TrainedSketch};
+use crate::learn::{REPORTED_SKETCHES, RankedSketch, Ranking, TrainedSketch};
 use crate::program::Program;
 use crate::prove::Guarantee;
 use crate::puzzle::PuzzleFamily;
@@ -120,6 +120,12 @@ impl FoundSketch {
             (ranked.map(|one| one.loss), ranked.and_then(|one| one.trained.clone()));
         Self { program: sketch.program.clone(), size: sketch.size, loss, trained }
     }
+
+    /// The head of a ranking of `sketches`, with at least `least` of them if there are so many.
+    pub(crate) fn head(sketches: &[Sketch], ranking: &Ranking, least: usize) -> Vec<Self> {
+        let head = ranking.ranked.iter().take(REPORTED_SKETCHES.max(least));
+        head.map(|one| Self::new(&sketches[one.index], Some(one))).collect()
+    }
 }
 
 impl Synthesis {
@@ -131,7 +137,6 @@ impl Synthesis {
     /// Writes `result.json`, `best.heur`, `best.rs`, `front-1.heur` onwards and the
     /// [`report`](Self::report) into `folder`. `family` is the run's puzzle.
     pub fn save(&self, family: &PuzzleFamily, folder: &Path) -> Result<()> {
-        files::write_json(&folder.join("result.json"), self)?;
         files::write(&folder.join("best.heur"), format!("{}\n", self.best()))?;
         self.save_front(folder)?;
         let notes = self.heuristics[0].guarantees.iter().map(Guarantee::to_string).collect();
@@ -141,7 +146,9 @@ impl Synthesis {
             ..EmitOptions::default()
         })?;
         files::write(&folder.join("best.rs"), source)?;
-        self.report(family).save(folder)
+        self.report(family).save(folder)?;
+        // It comes last, so a folder that has it is complete.
+        files::write_json(&folder.join("result.json"), self)
     }
 
     fn save_front(&self, folder: &Path) -> Result<()> {
@@ -156,16 +163,6 @@ impl Synthesis {
         stale.try_for_each(|path| {
             std::fs::remove_file(&path).map_err(|cause| Error::File { path, cause })
         })
-    }
-
-    /// Whether saving a run with these settings in `folder` would replace a different run's result.
-    pub fn is_taken(folder: &Path, family: &PuzzleFamily, settings: &Settings) -> bool {
-        let is_same = |old: Self| {
-            let [before, now] = [&old.settings, settings].map(|one| serde_json::to_value(one).ok());
-            (old.puzzle.as_str(), old.parameters, before)
-                == (family.name(), parameters_of(family), now)
-        };
-        folder.join("result.json").exists() && !Self::load(folder).is_ok_and(is_same)
     }
 
     /// Reads the `result.json` in `folder`.

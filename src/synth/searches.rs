@@ -1,74 +1,132 @@
-//! The two searches, as the settings shape them.
+//! The second search, as the settings shape it. Shards divide `search`, and `choose` joins them.
 
-use rand::prelude::*;
-use rand_chacha::ChaCha8Rng;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
+use super::evolve::{self, Island, Refined};
 use super::{
-    Candidate, FoundSketch, Job, Leaders, Monitor, Settings, SketchChoice, SketchLoss, Stop,
+    Candidate, Expansions, Job, Leaders, Refinement, Settings, SketchLoss, beam, bounded, ladder,
 };
 use crate::baselines::{self, Method};
 use crate::error::Result;
 use crate::graph::Scalar;
-use crate::learn::{Dataset, RankSettings, rank_sketches};
 use crate::puzzle::PuzzleFamily;
+use crate::run::{Monitor, Shard};
 use crate::sketch::Sketch;
 
-/// The sketches to fill, and the head of the ranking that chose them.
-pub(super) fn choose_sketches(
-    family: &PuzzleFamily,
-    settings: &Settings,
-    monitor: &Monitor,
-) -> Result<(Vec<Sketch>, Vec<FoundSketch>)> {
-    match &settings.sketch {
-        Some(own) => {
-            let sketch =
-                Sketch::new(own.clone(), &settings.grammar, &family.environment(Scalar::Int))?;
-            Ok((vec![sketch.clone()], vec![FoundSketch::new(&sketch, None)]))
+/// What one shard, or a whole run, found. It has lists of survivors or else an island.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Findings {
+    /// One for each loss.
+    lists: Vec<Survivors>,
+    island: Option<Island>,
+}
+
+impl Findings {
+    pub const STAGE: &str = "search";
+
+    pub fn search(
+        family: &PuzzleFamily,
+        settings: &Settings,
+        sketches: &[Sketch],
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        monitor.stage(Self::STAGE, |monitor| {
+            if let Some(refinement) = settings.local_search() {
+                let island = evolve::explore(family, settings, refinement, sketches, monitor)?;
+                return Ok(Self { island: Some(island), ..Self::default() });
+            }
+            // A shard has no later stage to leave time for.
+            let monitor = &monitor.share(if monitor.shard() == Shard::WHOLE { 0.7 } else { 1.0 });
+            let lists = if let Some(max_factor) = settings.max_factor {
+                bounded::fill(family, settings, max_factor, sketches, monitor)?
+            } else {
+                let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?
+                    .with_beam(beam::screening(settings.beam));
+                vec![Survivors::find(family, settings, sketches, &loss, monitor)?]
+            };
+            Ok(Self { lists, island: None })
+        })
+    }
+
+    /// Pools what all shards found, and ranks it on larger sizes.
+    pub fn choose(
+        family: &PuzzleFamily,
+        settings: &Settings,
+        shards: Vec<Self>,
+        monitor: &Monitor,
+    ) -> Result<Refined> {
+        if let Some(refinement) = settings.local_search() {
+            let islands = shards.into_iter().filter_map(|shard| shard.island).collect_vec();
+            return evolve::judge(family, settings, refinement, &islands, monitor);
         }
-        None if settings.method != Method::NeuroSketcher => Ok(Default::default()),
-        None if settings.sketch_choice == SketchChoice::None => Ok(Default::default()),
-        None => {
-            let share = if settings.refinement.is_some() { 0.15 } else { 0.3 };
-            first_search(family, settings, &monitor.share(share))
+        let numbered = shards.into_iter().flat_map(|shard| shard.lists.into_iter().enumerate());
+        let (mut candidates, mut lists) = (0, Vec::new());
+        for (_, parts) in numbered.into_group_map().into_iter().sorted_by_key(|list| list.0) {
+            candidates += parts.iter().map(|part| part.candidates).sum::<u64>();
+            let leaders = parts.into_iter().map(|part| part.leaders);
+            lists.push(Leaders::merged(settings.survivors, leaders).into_candidates());
         }
+        let best = match settings.max_factor {
+            Some(max_factor) => bounded::choose(family, settings, max_factor, &lists, monitor)?,
+            None => ladder::climb(family, settings, lists.concat(), &monitor.share(0.6))?,
+        };
+        Ok((candidates, best).into())
     }
 }
 
-fn first_search(
-    family: &PuzzleFamily,
-    settings: &Settings,
-    monitor: &Monitor,
-) -> Result<(Vec<Sketch>, Vec<FoundSketch>)> {
-    const REPORTED: usize = 20;
-    monitor.report("finding distances", 0, 0);
-    let data =
-        Dataset::from_distances(family, &settings.training, settings.sampling, settings.seed)?;
-    let sketches = settings.enumerator.sketches(
-        &settings.grammar,
-        &family.environment(Scalar::Int),
-        &data.typical_states(),
-        settings.sketch_size,
-    )?;
-    if settings.sketch_choice == SketchChoice::Random {
-        let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
-        let drawn = sketches.sample(&mut random, settings.sketches);
-        return Ok(drawn.map(|sketch| (sketch.clone(), FoundSketch::new(sketch, None))).unzip());
+impl Settings {
+    /// The default search's last stage, if this run has it.
+    pub(super) fn local_search(&self) -> Option<&Refinement> {
+        let applies = self.max_factor.is_none() && self.method == Method::NeuroSketcher;
+        self.refinement.as_ref().filter(|_| applies)
     }
-    let Settings { hole_model: model, tolerance, seed, .. } = *settings;
-    let ranking = RankSettings { model, tolerance, seed, deadline: monitor.deadline() };
-    let ranking =
-        rank_sketches(&sketches, &data, &ranking, |progress| monitor.report_ranking(progress))?;
-    if ranking.out_of_time {
-        monitor.stop_for(Stop::Time);
+
+    /// Whether shards are islands, which differ in their mutations and not in their bodies.
+    pub(super) fn has_islands(&self) -> bool {
+        self.local_search().is_some_and(|refinement| refinement.effort > 0.0)
     }
-    let chosen =
-        ranking.ranked.iter().take(settings.sketches).map(|one| sketches[one.index].clone());
-    let reported = ranking.ranked.iter().take(REPORTED.max(settings.sketches));
-    let reported = reported.map(|one| FoundSketch::new(&sketches[one.index], Some(one)));
-    Ok((chosen.collect(), reported.collect()))
 }
 
-/// The second search, or the baseline in its place. Gives the number of candidates, and the survivors.
+/// The best candidates for some sketches under one loss.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Survivors {
+    /// How many were scored.
+    candidates: u64,
+    leaders: Leaders,
+}
+
+impl Survivors {
+    /// Fills the sketches, or runs the baseline in their place.
+    pub fn find(
+        family: &PuzzleFamily,
+        settings: &Settings,
+        sketches: &[Sketch],
+        loss: &dyn SketchLoss,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let (grammar, environment) = (&settings.grammar, &family.environment(Scalar::Int));
+        let mut found = monitor.stage("baseline", |monitor| {
+            let mut leaders = Leaders::new(settings.survivors);
+            let candidates = baselines::search(family, settings, loss, &mut leaders, monitor)?;
+            Ok(Self { candidates, leaders })
+        })?;
+        for (done, sketch) in sketches.iter().enumerate() {
+            let monitor = monitor.share(1.0 / (sketches.len() - done) as f64);
+            found = monitor.stage(&format!("sketch {done}"), |monitor| {
+                let Settings { enumerator, body_size, candidates, .. } = *settings;
+                let job = Job { sketch, grammar, environment, enumerator, loss, monitor };
+                found.candidates += job.run(body_size, candidates, &mut found.leaders)?;
+                Ok(found)
+            })?;
+        }
+        Ok(found)
+    }
+}
+
+/// [`Survivors::find`] for local search. Gives the number of candidates, and the survivors. It is a
+/// stage named for its sketches and sizes, so a second call that differs only in `loss` needs a
+/// stage around it.
 pub(super) fn fill_sketches(
     family: &PuzzleFamily,
     settings: &Settings,
@@ -76,14 +134,11 @@ pub(super) fn fill_sketches(
     loss: &dyn SketchLoss,
     monitor: &Monitor,
 ) -> Result<(u64, Vec<Candidate>)> {
-    let (grammar, environment) = (&settings.grammar, &family.environment(Scalar::Int));
-    let mut survivors = Leaders::new(settings.survivors);
-    let mut candidates = baselines::search(family, settings, loss, &mut survivors, monitor)?;
-    for (done, sketch) in sketches.iter().enumerate() {
-        let monitor = &monitor.share(1.0 / (sketches.len() - done) as f64);
-        let job =
-            Job { sketch, grammar, environment, enumerator: settings.enumerator, loss, monitor };
-        candidates += job.run(settings.body_size, settings.candidates, &mut survivors)?;
-    }
-    Ok((candidates, survivors.into_candidates()))
+    let Settings { body_size, survivors, .. } = settings;
+    let texts = sketches.iter().map(|sketch| &sketch.program).format("; ");
+    let name = format!("the best {survivors} up to size {body_size} for [{texts}]");
+    let shard = if settings.has_islands() { Shard::WHOLE } else { monitor.shard() };
+    let find = |monitor: &Monitor| Survivors::find(family, settings, sketches, loss, monitor);
+    let found = monitor.with_shard(shard).stage(&name, find)?;
+    Ok((found.candidates, found.leaders.into_candidates()))
 }

@@ -10,10 +10,14 @@ use crate::grammar::Grammar;
 use crate::learn::{HoleModel, Sampling, TrainingSize};
 use crate::program::Program;
 use crate::puzzle::PuzzleFamily;
+use crate::run::Caps;
 use crate::search::Beam;
 
-/// The settings of [`synthesize`](crate::synthesize). Without `time`, they fix its result, on any
-/// number of threads.
+/// The end of a time limit is kept for proofs and for saving the result.
+const FINISHING_SECONDS: f64 = 0.5;
+
+/// The settings of [`synthesize`](crate::synthesize). Unless `time` or `memory` cuts a run short,
+/// they fix its result, on any number of threads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -59,6 +63,9 @@ pub struct Settings {
     pub test_size: Option<usize>,
     /// The seconds after which the run returns its best so far.
     pub time: Option<f64>,
+    /// The MiB of resident memory, of the whole process, within which it does so.
+    #[serde(default)]
+    pub memory: Option<u64>,
     /// If given, every heuristic returned is 0 at the goals, and is proved to be at most this many
     /// times the distance. 1 asks for admissible heuristics.
     #[serde(default)]
@@ -126,6 +133,7 @@ impl Settings {
             heuristics: 5,
             test_size: None,
             time: None,
+            memory: None,
             max_factor: None,
             beam: None,
             sketch_choice: SketchChoice::default(),
@@ -173,6 +181,12 @@ impl Settings {
         Self { body_size, survivors, candidates: 1_000_000, ..self }
     }
 
+    /// The caps of a run that has already had so many seconds.
+    pub(crate) fn caps(&self, spent: f64) -> Caps {
+        let left = |time: f64| time - spent - FINISHING_SECONDS.min(time / 4.0);
+        Caps::new(self.time.map(left), self.memory)
+    }
+
     /// Refuses at once what would otherwise fail after minutes.
     pub(crate) fn check(&self, family: &PuzzleFamily) -> Result<()> {
         self.check_method()?;
@@ -194,7 +208,7 @@ impl Settings {
                 refuse!("{name} must be at least 1");
             }
         }
-        crate::run::Caps::check(self.time, None)?;
+        Caps::check(self.time, self.memory)?;
         if self.max_factor.is_some_and(|factor| !(1.0..=1e6).contains(&factor)) {
             refuse!("max_factor must be between 1, which means admissible, and 1,000,000");
         }

@@ -3,6 +3,7 @@
 mod baselines;
 mod beam;
 mod builder;
+mod clusters;
 mod emit;
 mod evolve;
 mod explain;
@@ -13,6 +14,7 @@ mod instances;
 mod jit;
 mod language;
 mod limits;
+mod long_runs;
 mod names;
 mod npi_models;
 #[cfg(feature = "torch")]

@@ -42,9 +42,21 @@ enum Kind {
     Neurosymbolic { sketch: Program, hole_model: HoleModel, holes: serde_json::Value },
 }
 
+/// A model in a checkpoint.
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredModel(Arc<Contents>);
+
 impl Model {
+    pub(super) fn stored(self) -> StoredModel {
+        StoredModel(self.contents)
+    }
+
+    pub(super) fn restored(StoredModel(contents): StoredModel) -> Self {
+        Self { name: "this model".into(), contents }
+    }
+
     fn new(kind: Kind, size: Option<usize>, loss: f64) -> Self {
-        Self { name: "this model".into(), contents: Arc::new(Contents { loss, size, kind }) }
+        Self::restored(StoredModel(Arc::new(Contents { loss, size, kind })))
     }
 
     pub(super) fn network(

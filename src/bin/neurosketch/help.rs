@@ -12,8 +12,11 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             "pancake --time 45",
             "topspin --protocol thesis --out thesis-run",
             r#"my.puzzle --sketch "sum(map(?, state, index))""#,
+            "--settings thesis-run/settings.toml --seed 2",
+            "pancake --protocol thesis --body-size 9 --slurm 16 --account lab --submit",
         ],
     ),
+    ("merge", &["part-1 part-2 part-3 --out whole"]),
     ("fit", &["rows.csv", r#"rows.csv --sketch "sum(map(?, state, index))" --loss mae"#]),
     ("eval", &[r#"gap --state "5 2 4 1 3""#, r#""0.5 * sum(state)" --state "1 2" --raw"#]),
     (

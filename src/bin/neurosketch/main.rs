@@ -17,6 +17,7 @@ mod fit;
 mod grammar;
 mod help;
 mod layers;
+mod merge;
 mod npi;
 mod options;
 mod progress;
@@ -25,7 +26,6 @@ mod reproduce;
 mod solve;
 mod synth;
 mod table;
-mod train;
 mod watch;
 mod workload;
 
@@ -45,6 +45,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Synth(synth::Synth),
+    Merge(merge::Merge),
     Fit(fit::Fit),
     Eval(eval::Eval),
     Solve(solve::Solve),
@@ -77,6 +78,7 @@ type Outcome = Result<(), Failure>;
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Synth(synth) => synth.run(out),
+        Command::Merge(merge) => merge.run(out),
         Command::Fit(fit) => fit.run(out),
         Command::Eval(eval) => eval.run(out),
         Command::Solve(solve) => solve.run(out),

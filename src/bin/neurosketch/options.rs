@@ -16,10 +16,14 @@ pub struct Parameters {
 impl Parameters {
     /// The puzzle that `word` names, with these parameters.
     pub fn load(&self, word: &str) -> Result<PuzzleFamily> {
+        self.set_on(PuzzleFamily::load(word)?)
+    }
+
+    pub fn set_on(&self, family: PuzzleFamily) -> Result<PuzzleFamily> {
         let set = |family: PuzzleFamily, (name, value): &(String, i64)| {
             family.with_parameter(name, *value)
         };
-        self.assignments.iter().try_fold(PuzzleFamily::load(word)?, set)
+        self.assignments.iter().try_fold(family, set)
     }
 }
 
@@ -95,7 +99,7 @@ impl Algorithm {
 pub struct Threads {
     /// How many threads to work on. [default: one for each core]
     #[arg(long, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
+    pub threads: Option<u16>,
 }
 
 impl Threads {

@@ -9,12 +9,11 @@ use rayon::prelude::*;
 use super::{Domain, Scale};
 use crate::baselines::{Encoding, Method, Model};
 use crate::error::{Result, refuse};
-use crate::graph::Scalar;
 use crate::heuristic::Heuristic;
-use crate::learn::{Dataset, RankSettings, rank_sketches};
+use crate::learn::{Dataset, Ranking};
 use crate::program::Program;
 use crate::puzzle::PuzzleFamily;
-use crate::synth::{FoundSketch, Settings, Status, Synthesis, synthesize};
+use crate::synth::{FirstSearch, FoundSketch, Monitor, Settings, Status, Synthesis, synthesize};
 
 /// The weights of GAP. The thesis tries only whole ones.
 const WEIGHTS: [f64; 5] = [1.0, 1.5, 2.0, 5.0, 10.0];
@@ -168,12 +167,9 @@ impl<'a> Laboratory<'a> {
     fn first_search(&self, seed: u64) -> Result<[FoundSketch; 2]> {
         self.announce(&format!("ranking sketches with seed {seed}"));
         let (settings, data) = (&self.scale.settings, &self.data.value);
-        let Settings { hole_model: model, tolerance, sketch_size, .. } = *settings;
-        let (environment, states) = (self.family.environment(Scalar::Int), data.typical_states());
-        let sketches =
-            settings.enumerator.sketches(&settings.grammar, &environment, &states, sketch_size)?;
-        let ranking = RankSettings { model, tolerance, seed, deadline: None };
-        let ranked = rank_sketches(&sketches, data, &ranking, |_| {})?.ranked;
+        let mut search = FirstSearch::of(self.family, settings);
+        search.ranking.seed = seed;
+        let (sketches, Ranking { ranked, .. }) = search.run(data, &Monitor::idle())?;
         let Some(best) = ranked.first() else { refuse!("no sketch can be trained") };
         let finalists = ranked.iter().filter(|one| one.rounds == best.rounds);
         let least = finalists.min_by(|a, b| a.loss.total_cmp(&b.loss)).unwrap_or(best);

@@ -44,7 +44,7 @@ fn labelled(program: &str, tokens: Scalar, count: usize) -> Dataset {
 
 fn rank_with(texts: &[impl AsRef<str>], data: &Dataset, settings: &RankSettings) -> Ranking {
     let sketches: Vec<_> = texts.iter().map(|text| sketch(text.as_ref(), data.tokens)).collect();
-    rank_sketches(&sketches, data, settings, |_| {}).unwrap()
+    rank_sketches(&sketches, data, settings, &crate::run::Monitor::idle()).unwrap()
 }
 
 fn rank(texts: &[impl AsRef<str>], data: &Dataset, model: HoleModel) -> Ranking {

@@ -1,7 +1,6 @@
 //! The ranking, under every hole model of this build.
 
 use std::sync::Mutex;
-use std::time::Instant;
 
 use itertools::Itertools;
 
@@ -9,6 +8,7 @@ use super::*;
 use crate::enumerate::sketches;
 use crate::grammar::Grammar;
 use crate::puzzle::PuzzleFamily;
+use crate::run::{Caps, Monitor, Status};
 
 const CAPPED: &str = "sum(map(min(3, abs(var1 - var2)), state, neighbor(state, 2)))";
 
@@ -28,7 +28,12 @@ fn both_models_find_that_neighbours_matter_on_both_puzzles() {
         // The expected winner is enumerated first, where a ranking that did nothing would leave it.
         all.reverse();
         let rank = |&model| {
-            rank_sketches(&all, &data, &RankSettings { model, ..Default::default() }, |_| {})
+            rank_sketches(
+                &all,
+                &data,
+                &RankSettings { model, ..Default::default() },
+                &Monitor::idle(),
+            )
         };
         let rankings: Vec<Ranking> = MODELS.iter().map(rank).try_collect().unwrap();
         for ranking in &rankings {
@@ -132,8 +137,10 @@ fn a_passed_deadline_still_ranks_the_smallest_sketch() {
     let texts = [at_offset(1), "sum(map(?, state))".to_owned(), at_offset(2)];
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     for &model in MODELS {
-        let settings = RankSettings { model, deadline: Some(Instant::now()), ..Default::default() };
-        let ranking = pool.install(|| rank_with(&texts, &data, &settings));
+        let settings = RankSettings { model, ..Default::default() };
+        let sketches = texts.each_ref().map(|text| sketch(text, Scalar::Int));
+        let late = Monitor::new(Caps::new(Some(0.0), None), &|_| {});
+        let ranking = pool.install(|| rank_sketches(&sketches, &data, &settings, &late)).unwrap();
         assert!(ranking.out_of_time && ranking.ranked[0].trained.is_some());
         assert_eq!(order(&ranking), [1]);
         assert_eq!(ranking.skipped, [(0, Skip::OutOfTime), (2, Skip::OutOfTime)]);
@@ -145,18 +152,24 @@ fn progress_reaches_the_end_of_each_round() {
     let sketches = [1, -1, 2].map(|offset| sketch(&at_offset(offset), Scalar::Int));
     let settings = RankSettings { model: HoleModel::Tables, ..Default::default() };
     let ends = Mutex::new(Vec::new());
-    let note = |at: RankProgress| {
-        ends.lock().unwrap().extend((at.done == at.total).then_some((at.round, at.total)));
+    let note = |at: Status| {
+        ends.lock().unwrap().extend((at.done == at.total).then_some(at.total));
     };
-    rank_sketches(&sketches, &labelled(CAPPED, Scalar::Int, 200), &settings, note).unwrap();
-    assert_eq!(ends.into_inner().unwrap(), [(1, 3), (2, 2), (3, 2)]);
+    rank_sketches(
+        &sketches,
+        &labelled(CAPPED, Scalar::Int, 200),
+        &settings,
+        &Monitor::new(Caps::default(), &note),
+    )
+    .unwrap();
+    assert_eq!(ends.into_inner().unwrap(), [3, 2, 2]);
 }
 
 #[test]
 fn bad_settings_and_data_are_refused() {
     let refusal = |data: Dataset, settings: RankSettings| {
         let sketches = [sketch(&at_offset(1), Scalar::Int)];
-        rank_sketches(&sketches, &data, &settings, |_| {}).unwrap_err().to_string()
+        rank_sketches(&sketches, &data, &settings, &Monitor::idle()).unwrap_err().to_string()
     };
     let (data, usual) = (|tokens, count| labelled(CAPPED, tokens, count), RankSettings::default());
     assert!(refusal(data(Scalar::Int, 4), usual).contains("at least 5 examples"));

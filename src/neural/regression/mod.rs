@@ -3,6 +3,8 @@
 //! They are trained through libtorch. A search runs them without it, because on so small a batch
 //! calling libtorch costs far more than the arithmetic.
 
+#[cfg(feature = "torch")]
+mod adam;
 mod inference;
 #[cfg(feature = "torch")]
 mod training;
@@ -72,7 +74,7 @@ pub(crate) fn train(
     _: Architecture,
     _: &crate::Dataset,
     _: &Schedule,
-    _: impl FnMut(usize, usize) -> bool,
+    _: &crate::run::Monitor,
 ) -> crate::Result<(super::Weights, f64)> {
     Err(crate::Error::NeedsTorch("Training a network"))
 }

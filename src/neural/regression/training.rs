@@ -5,12 +5,14 @@ use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 use tch::{Kind, Tensor};
 
+use super::adam::{Adam, Moments};
 use super::{Architecture, Reader, Schedule};
 use crate::error::{Result, refuse};
 use crate::learn::{Dataset, Example, mean_and_variance};
 use crate::neural::Weights;
 use crate::neural::layers::{Lstm, Mlp};
 use crate::neural::parameters::{Parameters, tensor};
+use crate::run::Monitor;
 
 struct Network {
     architecture: Architecture,
@@ -18,13 +20,12 @@ struct Network {
     head: Mlp,
 }
 
-/// The weights, and their mean squared error on `data`. Before each step, `go_on` gets the steps
-/// done and the steps in all, and may end the training.
+/// The weights, and their mean squared error on `data`.
 pub(crate) fn train(
     architecture: Architecture,
     data: &Dataset,
     schedule: &Schedule,
-    mut go_on: impl FnMut(usize, usize) -> bool,
+    monitor: &Monitor,
 ) -> Result<(Weights, f64)> {
     let mut random = ChaCha8Rng::seed_from_u64(schedule.seed);
     let mut parameters = Parameters::new(schedule.seed);
@@ -32,15 +33,26 @@ pub(crate) fn train(
     let mean_label = mean_and_variance(data.rows().map(|(_, label)| label)).0;
     parameters.load(&initial(parameters.weights(), mean_label, &mut random))?;
 
-    let mut optimizer = parameters.adam(schedule.learning_rate, 0.0);
+    // A resumed training draws the same batches, and passes over those that it has learnt from.
+    let mut saved = Moments::default();
+    if let Some((weights, moments)) = monitor.load("network")? {
+        parameters.load(&weights)?;
+        saved = moments;
+    }
+    let mut adam = Adam::new(&parameters, schedule.learning_rate, &saved);
     let mut done = 0;
     'epochs: for _ in 0..schedule.epochs {
         let batches = batches(data, schedule.batch, &mut random);
+        let total = schedule.epochs.saturating_mul(batches.len()) as u64;
         for batch in &batches {
-            if !go_on(done, schedule.epochs.saturating_mul(batches.len())) {
-                break 'epochs;
+            if done >= saved.steps {
+                monitor.report("training the network", done, total);
+                if monitor.is_late() {
+                    break 'epochs;
+                }
+                adam.descend(&network.squared_errors(batch).mean(Kind::Float));
+                monitor.save("network", || (parameters.weights(), adam.moments()));
             }
-            optimizer.backward_step(&network.squared_errors(batch).mean(Kind::Float));
             done += 1;
         }
     }

@@ -105,7 +105,7 @@ impl Refinement {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Refined {
     /// Best first.
     pub best: Vec<Candidate>,
@@ -317,4 +317,21 @@ impl Search<'_> {
         polished.extend(closed.iter().filter_map(Formula::program));
         polished
     }
+}
+
+/// What one shard of the default search found.
+pub(super) type Island = Refined;
+
+pub(super) use search as explore;
+
+/// The island with the least loss.
+pub(super) fn judge(
+    _: &PuzzleFamily,
+    _: &Settings,
+    _: &Refinement,
+    islands: &[Island],
+    _: &Monitor,
+) -> Result<Refined> {
+    let ranked = islands.iter().filter(|island| !island.best.is_empty());
+    Ok(ranked.min_by(|a, b| a.best[0].rank(&b.best[0])).cloned().unwrap_or_default())
 }
