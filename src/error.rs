@@ -8,6 +8,17 @@ use crate::source::Diagnostics;
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why an input was refused.
+///
+/// ```
+/// use neurosketch::{Error, Program};
+///
+/// let text = "sum(stat)";
+/// let Err(Error::Source(diagnostics)) = Program::parse(text)?.evaluate(&[2, 1]) else { panic!() };
+/// let fault = &diagnostics.faults()[0];
+/// assert_eq!(&text[fault.span.start..fault.span.end], "stat");
+/// assert_eq!(fault.help.as_deref(), Some("did you mean `state`?"));
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -11,6 +11,14 @@ use crate::search::round_estimate;
 
 /// Anything that a [`Solver`](crate::Solver) can search with. A reference to a program or to a
 /// model converts into one.
+///
+/// ```
+/// use neurosketch::{Heuristic, Rounding, Value};
+///
+/// let heuristic = Heuristic::load_for("gap", None)?;
+/// assert_eq!(heuristic.evaluate_on(&[2, 1].map(Value::Int), None, Rounding::Up)?, Value::Int(1));
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub enum Heuristic {
     /// A formula, which is compiled.

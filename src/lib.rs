@@ -16,7 +16,17 @@
 //! # Ok::<(), neurosketch::Error>(())
 //! ```
 //!
-//! [`synthesize`] finds such programs, and [`prove`] bounds how far from optimal they can lead.
+//! | to | start at |
+//! |---|---|
+//! | parse, run, compile or emit a heuristic | [`Program`], or [`builder`] to write one in Rust |
+//! | define a puzzle, and solve instances | [`PuzzleFamily`], [`Solver`] |
+//! | find a heuristic | [`synthesize`], or [`Run`] with checkpoints |
+//! | bound how far from optimal it can lead | [`prove`] |
+//! | learn a program from labelled vectors | [`fit()`], or [`fit_with`] under a loss of your own |
+//! | train a Neural Programmer-Interpreter | [`npi`] |
+//!
+//! Only what these pages show is the API. The crate's own binary, tests and benchmarks use a few
+//! more items, which may change in any release.
 
 mod baselines;
 pub mod builder;
@@ -24,6 +34,7 @@ mod check;
 mod emit;
 mod enumerate;
 mod error;
+#[doc(hidden)]
 pub mod experiments;
 mod fields;
 mod files;
@@ -41,6 +52,7 @@ mod processor;
 mod program;
 pub mod prove;
 mod puzzle;
+#[doc(hidden)]
 pub mod report;
 mod run;
 mod search;
@@ -50,29 +62,55 @@ mod source;
 mod syntax;
 mod synth;
 
-pub use baselines::{BaselineSettings, Encoding, Method, Model, Training, train, train_watched};
+pub use baselines::{Model, train};
 pub use emit::{EmitOptions, Language};
-pub use enumerate::BaseSynthesizer;
 pub use error::{Error, Result};
-#[doc(hidden)]
-pub use files::read_input;
-pub use fit::{Fit, FitSettings, FittedProgram, Metric, fit, fit_watched, fit_with};
-pub use grammar::{Census, Grammar};
+pub use fit::{Fit, FitSettings, fit, fit_with};
+pub use grammar::Grammar;
 pub use graph::Value;
 pub use heuristic::Heuristic;
 pub use instances::Instance;
 pub use jit::{Compiled, Object};
-pub use learn::{
-    Dataset, HoleModel, RankSettings, RankedSketch, Ranking, Sampling, Skip, TrainedSketch,
-    TrainingSize,
-};
+pub use learn::Dataset;
 pub use program::{Program, Rounding};
-pub use puzzle::{Drawing, Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
-pub use run::{Shard, Status, Stop};
-pub use search::{Beam, Explanation, FastPath, Outcome, Progress, Solution, Solver, Unsolved};
+pub use puzzle::{Layer, LayerLimits, Layers, LayersEnd, Puzzle, PuzzleFamily};
+pub use search::{Beam, Outcome, Solution, Solver, Unsolved};
 pub use source::{Diagnostics, Fault, Span};
-pub use synth::{
-    FoundHeuristic, FoundSketch, FrontPoint, KnownHeuristic, Loss, Objective, Refinement, Run,
-    Rung, Score, Settings, SettingsFile, Shards, SketchChoice, Slurm, Synthesis, synthesize,
-    synthesize_watched,
+pub use synth::{Loss, Run, Settings, Synthesis, synthesize};
+
+/// The parts of [`Settings`] and [`FitSettings`].
+///
+/// ```
+/// use neurosketch::settings::{HoleModel, Rung};
+///
+/// let mut settings = neurosketch::Settings::thesis();
+/// settings.hole_model = HoleModel::Tables;
+/// settings.rungs = vec![Rung { size: 8, instances: 20, limit: 1000 }];
+/// ```
+pub mod settings {
+    pub use crate::baselines::{BaselineSettings, Encoding, Method};
+    pub use crate::enumerate::BaseSynthesizer;
+    pub use crate::fit::Metric;
+    pub use crate::learn::{HoleModel, Sampling, TrainingSize};
+    pub use crate::synth::{Objective, Refinement, Rung, SketchChoice};
+}
+
+/// What [`synthesize`], [`fit()`] and [`train`] report. Their examples show how to read it.
+pub mod results {
+    pub use crate::baselines::Training;
+    pub use crate::fit::FittedProgram;
+    pub use crate::run::{Status, Stop};
+    pub use crate::synth::{FoundHeuristic, FoundSketch, FrontPoint, KnownHeuristic, Score};
+}
+
+// For the binary, the tests and the benchmarks.
+#[doc(hidden)]
+pub use {
+    files::read_input,
+    fit::fit_watched,
+    grammar::Census,
+    puzzle::Drawing,
+    run::Shard,
+    search::{Explanation, FastPath, Progress},
+    synth::{SettingsFile, Shards, Slurm, synthesize_watched},
 };

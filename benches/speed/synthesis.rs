@@ -1,6 +1,7 @@
 //! The fill-in search, and whole runs of `synth --protocol thesis`.
 
-use neurosketch::{Grammar, PuzzleFamily, Settings, Solver, Status, Synthesis, synthesize_watched};
+use neurosketch::results::Status;
+use neurosketch::{Grammar, PuzzleFamily, Settings, Solver, Synthesis, synthesize_watched};
 
 use crate::measure::{
     Usage, baseline, cpu_seconds, in_project, in_scratch, neurosketch, puzzle, run,

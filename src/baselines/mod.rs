@@ -12,7 +12,7 @@ mod training;
 pub use model::Model;
 pub use settings::{BaselineSettings, Encoding, Method};
 pub(crate) use training::train_with;
-pub use training::{Training, train, train_watched};
+pub use training::{Training, train};
 
 use crate::enumerate::{BaseSynthesizer, BottomUp, TopDown};
 use crate::error::{Result, refuse};

@@ -14,9 +14,7 @@ use crate::neural::regression::{self, Architecture, Reader, Schedule};
 use crate::puzzle::PuzzleFamily;
 use crate::search::Solver;
 use crate::sketch::Sketch;
-use crate::synth::{
-    Expansions, FirstSearch, FoundSketch, Monitor, Rung, Score, Settings, Status, Stop,
-};
+use crate::synth::{Expansions, FirstSearch, FoundSketch, Monitor, Rung, Score, Settings, Stop};
 
 /// The version of a training's `result.json`.
 const FORMAT: u32 = 1;
@@ -56,28 +54,24 @@ pub struct Training {
 
 /// Trains a model by `settings.method`, which must be one that [gives a model](Method::gives_model).
 ///
-/// ```no_run
-/// use neurosketch::{Method, PuzzleFamily, Settings, Solver, train};
+/// ```
+/// use neurosketch::settings::{HoleModel, Method, Rung, TrainingSize};
+/// use neurosketch::{Model, PuzzleFamily, Settings, Solver, train};
 ///
-/// let pancake = PuzzleFamily::load("pancake")?;
-/// let mut settings = Settings::thesis();
-/// settings.method = Method::Lstm;
-/// settings.baseline.epochs = 2;
-/// let model = train(&pancake, &settings)?.model;
-/// let outcome = Solver::new(&pancake.at_size(5)?, &model)?.solve(&[5, 2, 4, 1, 3], Some(4000))?;
+/// let (pancake, mut settings) = (PuzzleFamily::load("pancake")?, Settings::thesis());
+/// (settings.method, settings.hole_model) = (Method::Near, HoleModel::Tables);
+/// settings.sketch = Some("sum(map(?, state, neighbor(state, 1)))".parse()?);
+/// settings.training = vec![TrainingSize { size: 5, states: 100, expansions: 200 }];
+/// settings.rungs = vec![Rung { size: 5, instances: 2, limit: 100 }];
+///
+/// let file = tempfile::NamedTempFile::new().unwrap();
+/// train(&pancake, &settings)?.model.save(&file)?;
+/// let outcome = Solver::new(&pancake.at_size(5)?, Model::load(&file)?)?.solve(&[5, 2, 4, 1, 3], None)?;
+/// assert!(outcome.solution.is_ok());
 /// # Ok::<(), neurosketch::Error>(())
 /// ```
 pub fn train(family: &PuzzleFamily, settings: &Settings) -> Result<Training> {
-    train_watched(family, settings, &|_| {})
-}
-
-/// [`train`], which tells `watch` how far it has come, from any thread.
-pub fn train_watched(
-    family: &PuzzleFamily,
-    settings: &Settings,
-    watch: &(dyn Fn(Status) + Sync),
-) -> Result<Training> {
-    train_with(family, settings, &Monitor::new(settings.caps(0.0), watch))
+    train_with(family, settings, &Monitor::new(settings.caps(0.0), &|_| {}))
 }
 
 pub(crate) fn train_with(
@@ -127,7 +121,7 @@ pub(crate) fn train_with(
 }
 
 impl Training {
-    /// Writes `best.model`, `result.json` and the [`report`](Self::report) into `folder`.
+    /// Writes `best.model`, `result.json` and `report.html` into `folder`.
     pub fn save(&self, folder: &Path) -> Result<()> {
         self.model.save(folder.join("best.model"))?;
         self.report().save(folder)?;
@@ -138,6 +132,7 @@ impl Training {
 impl Model {
     /// [`train`] on data that is at hand, and with no trial, for runs that share their data. A
     /// network for one size takes only the states of the first size in `settings.training`.
+    #[doc(hidden)]
     pub fn train_on(family: &PuzzleFamily, data: &Dataset, settings: &Settings) -> Result<Self> {
         check(family, settings)?;
         Ok(fit(family, data, settings, &Monitor::new(settings.caps(0.0), &|_| {}))?.0)

@@ -40,6 +40,15 @@ pub enum Language {
 }
 
 /// The settings of [`Program::emit_with`].
+///
+/// ```
+/// use neurosketch::{EmitOptions, Language, Program, PuzzleFamily};
+///
+/// let topspin = PuzzleFamily::load("topspin")?;
+/// let options = EmitOptions { language: Language::Python, puzzle: Some(&topspin), ..Default::default() };
+/// assert!(Program::parse("window")?.emit_with(&options)?.contains("return 4"));
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct EmitOptions<'a> {
     /// The language to write.

@@ -30,11 +30,13 @@ const TRUSTED_SKETCHES: usize = 3;
 
 /// Finds a program that maps each vector of `data` to its label, on rayon's threads.
 ///
-/// ```no_run
+/// ```
 /// use neurosketch::{Dataset, FitSettings, fit};
 ///
-/// let found = fit(&Dataset::read_csv("data.csv")?, &FitSettings::default())?;
-/// println!("{}", found.best.program);
+/// let data = Dataset::parse_csv("1,2,5\n3,1,10\n2,2,4,24\n5,25")?;
+/// let mut settings = FitSettings::default();
+/// settings.sketch = Some("sum(map(?, state))".parse()?);
+/// assert_eq!(fit(&data, &settings)?.best.program.to_string(), "sum(map(var1 * var1, state))");
 /// # Ok::<(), neurosketch::Error>(())
 /// ```
 pub fn fit(data: &Dataset, settings: &FitSettings) -> Result<Fit> {
@@ -43,6 +45,21 @@ pub fn fit(data: &Dataset, settings: &FitSettings) -> Result<Fit> {
 
 /// [`fit`] under a loss of your own, which need not be differentiable. The labels still rank the
 /// sketches, and `settings.metric` picks out some large bodies that are worth scoring.
+///
+/// ```
+/// use neurosketch::{Dataset, FitSettings, Program, fit_with};
+///
+/// // How many rows a program gets wrong by more than 1.
+/// let data = Dataset::parse_csv("1,2,4\n3,1,3\n9,5,15")?;
+/// let misses = |program: &Program| {
+///     let pairs = data.rows().zip(data.predictions(program).ok()?);
+///     Some(pairs.filter(|((_, label), value)| (value - label).abs() > 1.0).count() as f64)
+/// };
+/// let mut settings = FitSettings::default();
+/// settings.sketch = Some("sum(map(?, state))".parse()?);
+/// assert_eq!(fit_with(&data, &settings, &misses)?.best.loss, 0.0);
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 pub fn fit_with(data: &Dataset, settings: &FitSettings, loss: &dyn Loss) -> Result<Fit> {
     fit_watched(data, settings, Some(loss), &|_| {})
 }

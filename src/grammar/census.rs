@@ -28,6 +28,7 @@ pub struct Census {
 
 impl Grammar {
     /// Counts the programs up to `max_size`, which may read the parameters of `puzzle`.
+    #[doc(hidden)]
     pub fn census(&self, puzzle: Option<&PuzzleFamily>, max_size: usize) -> Result<Census> {
         Census::new(Rules::of_programs(self, &inputs(puzzle))?, max_size)
     }

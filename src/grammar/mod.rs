@@ -37,8 +37,13 @@ pub(crate) const MAX_CHILDREN: usize = 8;
 /// A language of heuristics to search in.
 ///
 /// ```
-/// let grammar = neurosketch::Grammar::parse(r#"pub I: Int = { "len", 1..=2, I "+" I };"#)?;
-/// assert_eq!(grammar.census(None, 3)?.count(3), 9.0);
+/// let grammar = neurosketch::Grammar::parse(r#"
+///     pub I: Int = { "sum" "(" "map" "(" F "," "state" ")" ")" };
+///     #[neural]
+///     F: Int = { "var1", 1..=2, F "%" F };
+/// "#)?;
+/// assert!(grammar.abstraction().to_string().contains(r#"F: Int = { "?" };"#));
+/// assert!(neurosketch::Grammar::shipped().any(|name| name == "thesis"));
 /// # Ok::<(), neurosketch::Error>(())
 /// ```
 #[derive(Clone, Debug)]

@@ -29,6 +29,13 @@ const REFUSED: i64 = i64::MIN;
 
 /// Machine code that exports `int64_t heuristic(const int16_t *state, size_t len)`. It is
 /// position-independent, and runs on any processor of this machine's architecture.
+///
+/// ```
+/// let (gap, folder) = (neurosketch::Program::load("gap")?, tempfile::tempdir().unwrap());
+/// let header = gap.compile_object(None)?.write(&folder.path().join("gap.o"))?;
+/// assert!(header.ends_with("gap.h"));
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Object {
     /// The object file's contents.

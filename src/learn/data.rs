@@ -93,6 +93,7 @@ impl Dataset {
     }
 
     /// States of a puzzle at several sizes, labelled with their distances from the goals.
+    #[doc(hidden)]
     pub fn from_distances(
         family: &PuzzleFamily,
         sizes: &[TrainingSize],
@@ -145,6 +146,7 @@ impl Dataset {
     }
 
     /// The mean squared error of the best constant.
+    #[doc(hidden)]
     pub fn label_variance(&self) -> f64 {
         mean_and_variance(self.rows().map(|(_, label)| label)).1
     }

@@ -82,12 +82,7 @@ pub(crate) fn rank_sketches(
         done: AtomicUsize::new(0),
         any_trained: AtomicBool::new(false),
         nonlinear: FxHashSet::default(),
-        ranking: Ranking {
-            ranked: Vec::new(),
-            skipped: Vec::new(),
-            model: settings.model,
-            out_of_time: false,
-        },
+        ranking: Ranking { ranked: Vec::new(), skipped: Vec::new(), out_of_time: false },
     };
     search.screen()?;
     (1..ROUNDS.len()).try_for_each(|round| search.retrain(round))?;

@@ -27,8 +27,8 @@ pub(crate) use {
 pub(crate) use circuit::{Circuit, HoleCall, Step};
 pub use data::{Dataset, Sampling, TrainingSize};
 pub(crate) use data::{Example, batches};
-pub use halving::RankSettings;
-pub(crate) use halving::{REPORTED_SKETCHES, rank_sketches};
-pub use model::{HoleModel, Skip};
-pub use ranking::{RankedSketch, Ranking, TrainedSketch};
+pub(crate) use halving::{REPORTED_SKETCHES, RankSettings, rank_sketches};
+pub use model::HoleModel;
+pub(crate) use model::Skip;
+pub(crate) use ranking::{RankedSketch, Ranking, TrainedSketch};
 pub(crate) use split::{Effort, Split};

@@ -17,8 +17,7 @@ pub struct Ranking {
     pub ranked: Vec<RankedSketch>,
     /// The index of every other sketch, with the reason.
     pub skipped: Vec<(usize, Skip)>,
-    /// What stood in for the holes.
-    pub model: HoleModel,
+
     /// Whether the deadline cut any training short.
     pub out_of_time: bool,
 }

@@ -14,6 +14,40 @@ pub type Random = rand_chacha::ChaCha8Rng;
 ///
 /// `start`, `effect` and `is_consistent` may allow observations that never occur, at the price of a
 /// larger verification set. They must allow every one that does, whatever primitives came before.
+///
+/// ```
+/// use neurosketch::npi::program::{Program, call};
+/// use neurosketch::npi::{Definition, Environment, RunOptions, Style, Task, Values};
+///
+/// /// Letters that are left, and how many have been taken.
+/// struct Tally(usize, usize);
+///
+/// impl Environment<1> for Tally {
+///     type Action = ();
+///     fn parse(input: &str) -> Result<Self, String> { Ok(Tally(input.len(), 0)) }
+///     fn observe(&self) -> [u8; 1] { [u8::from(self.0 > 0)] }
+///     fn act(&mut self, (): ()) { *self = Tally(self.0.saturating_sub(1), self.1 + 1) }
+///     fn answer(&self) -> String { self.1.to_string() }
+/// }
+///
+/// let task = Task::new(Definition::<Tally, 1> {
+///     name: "tally",
+///     domain: "every text",
+///     features: [("any left", 2)],
+///     hidden_features: 0,
+///     primitives: vec![("TAKE".to_owned(), ())],
+///     programs: vec![Program::repeat("COUNT", |[left]| left == 1, [call("TAKE")])],
+///     start: [Values::ANY],
+///     effect: |(), _| [Values::ANY],
+///     is_consistent: |_| true,
+///     random_input: |size, _| "x".repeat(size),
+///     training_inputs: |_| vec!["xx".to_owned()],
+///     source: Vec::new(),
+/// })?;
+/// let ending = task.run(Style::Recursive, "abc", RunOptions::default())?;
+/// assert_eq!(ending.unwrap().answer, "3");
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 pub struct Definition<E: Environment<N>, const N: usize> {
     /// The name that model files carry.
     pub name: &'static str,

@@ -1,13 +1,18 @@
 //! Recursive Neural Programmer-Interpreters (Cai, Shin and Song, 2017): train on short inputs, verify
 //! for all inputs, then run or print the finite controller that the network is.
 //!
-//! ```no_run
-//! use neurosketch::npi::{RunOptions, Task, Training};
+//! ```
+//! use neurosketch::npi::{RunOptions, Style, Task, Training};
 //!
-//! let trained = Task::named("addition")?.train(&Training::default(), |_| ())?;
+//! let task = Task::named("quicksort")?;
+//! assert_eq!(task.run(Style::Recursive, "3 1 2", RunOptions::default())??.answer, "1 2 3");
+//!
+//! # #[cfg(feature = "torch")] {
+//! let trained = task.train(&Training::default(), |_| ())?;
 //! assert!(trained.verdict.is_verified());
-//! let finished = trained.model.run("123+456", RunOptions::default())??;
-//! assert_eq!(finished.answer, "579");
+//! assert_eq!(trained.model.run("3 1 2", RunOptions::default())??.answer, "1 2 3");
+//! assert!(trained.model.emit()?.contains("pub fn run"));
+//! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -33,6 +38,7 @@ mod verification_set;
 mod verify;
 mod vocabulary;
 
+#[doc(hidden)]
 pub use accuracy::{AccuracyColumn, AccuracyTable, Experiment, SeedAccuracy};
 pub use definition::{Definition, Random, Values};
 pub use environments::interface::Environment;
@@ -41,10 +47,12 @@ pub use model::Model;
 pub use program::Style;
 pub use run::{Ending, Finished, RunOptions, Tracer};
 pub use task::Task;
+#[doc(hidden)]
 pub use tasks::pancake_flips;
 pub use train::{Progress, Trained, Training};
 pub use verification_set::SetSize;
 pub use verify::{Mismatch, Verdict};
 
 pub use crate::neural::npi::Size;
+#[doc(hidden)]
 pub use crate::neural::{Array, Weights};

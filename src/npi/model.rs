@@ -77,11 +77,13 @@ impl Model {
     }
 
     /// The network's weights.
+    #[doc(hidden)]
     pub fn weights(&self) -> &Weights {
         &self.contents.weights
     }
 
     /// The same model with other weights, which are not verified until [`Model::verify`] says so.
+    #[doc(hidden)]
     pub fn with_weights(&self, weights: Weights) -> Self {
         Self::new(&self.task, self.style(), self.contents.size, weights)
     }

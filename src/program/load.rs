@@ -11,6 +11,12 @@ use crate::syntax::{Expr, Kind};
 impl Program {
     /// Takes a shipped name such as `gap`, else a file's path, else a program's text. A name or a
     /// path may have a weight, as in `1.5 * gap`.
+    ///
+    /// ```
+    /// let weighted = neurosketch::Program::load("2 * gap")?;
+    /// assert_eq!(weighted.evaluate_all(&[[1, 2, 3], [2, 1, 3]])?, [0, 2]);
+    /// # Ok::<(), neurosketch::Error>(())
+    /// ```
     pub fn load(word: &str) -> Result<Self> {
         Self::load_for(word, None)
     }
@@ -57,6 +63,7 @@ impl Program {
 
     /// The puzzle's heuristics from the literature, with their names: the shipped ones whose first
     /// line is `// Puzzle: NAME`.
+    #[doc(hidden)]
     pub fn shipped_for(puzzle: &PuzzleFamily) -> impl Iterator<Item = (&'static str, Self)> {
         let heading = format!("// Puzzle: {}", puzzle.name());
         Self::shipped().filter_map(move |name| {

@@ -74,6 +74,15 @@ impl Program {
     }
 
     /// The value on any vector of numbers, with the goal and parameters of `puzzle`.
+    ///
+    /// ```
+    /// use neurosketch::{Program, Rounding, Value};
+    ///
+    /// let (total, state) = (Program::parse("sum(state)")?, [Value::Real(0.5), Value::Int(2)]);
+    /// assert_eq!(total.evaluate_on(&state, None, Rounding::Raw)?, Value::Real(2.5));
+    /// assert_eq!(total.evaluate_on(&state, None, Rounding::Up)?, Value::Int(3));
+    /// # Ok::<(), neurosketch::Error>(())
+    /// ```
     pub fn evaluate_on(
         &self,
         state: &[Value],

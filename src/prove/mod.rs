@@ -49,6 +49,17 @@ use sized::Effort;
 const CLAIM_WORK: usize = 600_000;
 
 /// What [`Program::prove`] is asked.
+///
+/// ```
+/// use neurosketch::prove::{Question, Verdict};
+/// use neurosketch::{Program, PuzzleFamily};
+///
+/// let question = Question { size: Some(5), claim: Some("h >= optimal"), ..Question::default() };
+/// let proof = Program::load("gap")?.prove(&PuzzleFamily::load("pancake")?, &question)?;
+/// assert_eq!(proof.claim, Some(Verdict::Refuted));
+/// assert!(proof.counterexample.is_some_and(|found| found.h < found.optimal as i64));
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Question<'a> {
     /// The number of tokens. Without one, what is proved holds for every size.
@@ -94,6 +105,14 @@ impl Program {
 
     /// The bounds to print beside a heuristic: one for every size if that can be proved, and one for
     /// `sizes` if they allow a better. It lists no states, and so is quick.
+    ///
+    /// ```
+    /// use neurosketch::{Program, PuzzleFamily};
+    ///
+    /// let bounds = Program::load("2 * gap")?.guarantees(&PuzzleFamily::load("pancake")?, &[])?;
+    /// assert!(bounds[0].to_string().ends_with("cost at most 2 * optimal."));
+    /// # Ok::<(), neurosketch::Error>(())
+    /// ```
     pub fn guarantees(&self, family: &PuzzleFamily, sizes: &[usize]) -> Result<Vec<Guarantee>> {
         let typed = self.typed(Some(family), Scalar::Int, Rounding::Up)?;
         let claim = Claim::parse(ADMISSIBLE, family)?;

@@ -66,6 +66,7 @@ impl PuzzleFamily {
     }
 
     /// The text that defines it.
+    #[doc(hidden)]
     pub fn text(&self) -> &str {
         &self.rules.source.text
     }
@@ -126,6 +127,7 @@ impl PuzzleFamily {
     }
 
     /// [`at_size`](Self::at_size), where a puzzle of one size needs none.
+    #[doc(hidden)]
     pub fn at_optional_size(&self, size: Option<usize>) -> Result<Puzzle> {
         match size.or_else(|| self.fixed_size()) {
             Some(size) => self.at_size(size),

@@ -42,6 +42,15 @@ pub enum LayersEnd {
 }
 
 /// States near the goals, each with the exact cost of its cheapest solution.
+///
+/// ```
+/// use neurosketch::{LayerLimits, LayersEnd, PuzzleFamily};
+///
+/// let layers = PuzzleFamily::load("pancake")?.at_size(4)?.layers(LayerLimits::default());
+/// assert!(layers.iter().map(|layer| layer.count()).eq([1, 3, 6, 11, 3]));
+/// assert_eq!((layers.distance(&[2, 1, 3, 4]), layers.end()), (Some(1), LayersEnd::Exhausted));
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Layers {
     packing: Packing,

@@ -38,6 +38,17 @@ pub(crate) fn check_size(size: usize) -> Result<()> {
 }
 
 /// A puzzle of one size.
+///
+/// ```
+/// let topspin = neurosketch::PuzzleFamily::load("topspin")?.with_parameter("window", 3)?.at_size(5)?;
+/// let (label, cost, child) = topspin.successors(topspin.goal())?.remove(0);
+/// assert_eq!((label, cost, &child[..]), ("1", 1, &[3, 2, 1, 4, 5][..]));
+/// for state in topspin.random_states(3, 0) {
+///     topspin.check_state(&state)?;
+///     assert!(!topspin.is_known_unsolvable(&state));
+/// }
+/// # Ok::<(), neurosketch::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Puzzle {
     pub(crate) family: PuzzleFamily,

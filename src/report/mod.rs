@@ -1,16 +1,5 @@
 //! Reports: one self-contained page, with each of its figures as SVG and each of its tables as LaTeX
 //! and CSV beside it. Whatever text a report is given stays text in all four formats.
-//!
-//! ```no_run
-//! use neurosketch::report::{Cell, Report, Table};
-//!
-//! let mut table = Table::new("totals", "Expansions in all.", ["heuristic", "expanded"]);
-//! table.row([Cell::code("2 * gap"), Cell::number(44_800)]);
-//! let mut report = Report::new("My experiment");
-//! report.table(table);
-//! report.save("out".as_ref())?;
-//! # Ok::<(), neurosketch::Error>(())
-//! ```
 
 mod axis;
 mod figure;

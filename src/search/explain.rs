@@ -40,6 +40,7 @@ pub struct Explanation {
 
 impl Program {
     /// Compiles the program for `puzzle`, and says what came of it.
+    #[doc(hidden)]
     pub fn explain(&self, puzzle: &Puzzle) -> Result<Explanation> {
         let typed =
             self.typed(Some(&puzzle.family), Scalar::Int, Rounding::Up)?.at_size(puzzle.size);
@@ -56,16 +57,18 @@ impl Program {
         let ranges =
             ranges.chain([("the result".to_owned(), bounds.of(typed.root).values())]).collect();
 
-        let kernel = Kernel::new(&typed, puzzle, &[], None)?;
         let mut ir = String::new();
-        Kernel::new(
-            &typed,
-            puzzle,
-            &[FastPath::Avx512, FastPath::Avx2, FastPath::Packing],
-            Some(&mut ir),
-        )?;
+        let kernel = Kernel::new(&typed, puzzle, &[], Some(&mut ir))?;
+        if !matches!(kernel.strategy, Strategy::Flat(..)) {
+            let special = [FastPath::Avx512, FastPath::Avx2, FastPath::Packing];
+            Kernel::new(&typed, puzzle, &special, Some(&mut ir))?;
+        }
         let is_incremental =
             !matches!(kernel.strategy, Strategy::Flat(_, Children::Rescored(_), _));
+        let plain_operations = match is_incremental {
+            true => Kernel::new(&typed, puzzle, &[FastPath::Increments], None)?.operations,
+            false => kernel.operations,
+        };
         let plan = kernel.plan.as_ref().filter(|_| is_incremental);
         Ok(Explanation {
             simplified: Program::from_tree(&tree).unwrap_or_else(|_| self.clone()),
@@ -73,8 +76,7 @@ impl Program {
             increments: plan.map(|plan| increments(plan, puzzle)).unwrap_or_default(),
             kernel: describe(&kernel.strategy),
             operations: kernel.operations,
-            plain_operations: Kernel::new(&typed, puzzle, &[FastPath::Increments], None)?
-                .operations,
+            plain_operations,
             ir,
         })
     }

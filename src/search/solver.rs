@@ -33,6 +33,7 @@ impl<'a> Solver<'a> {
     }
 
     /// [`new`](Self::new) with some fast paths turned off, to measure or to check them.
+    #[doc(hidden)]
     pub fn without(
         puzzle: &'a Puzzle,
         heuristic: impl Into<Heuristic>,
@@ -73,6 +74,16 @@ impl<'a> Solver<'a> {
     }
 
     /// Searches from each start, on rayon's threads. The outcomes are in the order of the starts.
+    ///
+    /// ```
+    /// use neurosketch::{Program, PuzzleFamily, Solver, Unsolved};
+    ///
+    /// let pancake = PuzzleFamily::load("pancake")?.at_size(4)?;
+    /// let outcomes = Solver::new(&pancake, &Program::load("gap")?)?.solve_all(&[[2, 1, 3, 4], [2, 4, 1, 3]], Some(1))?;
+    /// assert!(pancake.labels(&outcomes[0].solution.as_ref().unwrap().moves).eq(["2"]));
+    /// assert_eq!(outcomes[1].solution, Err(Unsolved::Limit));
+    /// # Ok::<(), neurosketch::Error>(())
+    /// ```
     pub fn solve_all<Start>(&self, starts: &[Start], limit: Option<u64>) -> Result<Vec<Outcome>>
     where
         Start: AsRef<[i16]> + Sync,
@@ -82,6 +93,7 @@ impl<'a> Solver<'a> {
 
     /// [`solve_all`](Self::solve_all), which tells `running` a few times a second where each search
     /// stands, and `finished` of each outcome. Both get the start's index.
+    #[doc(hidden)]
     pub fn solve_all_watched<Start: AsRef<[i16]> + Sync>(
         &self,
         starts: &[Start],

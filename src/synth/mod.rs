@@ -45,15 +45,26 @@ use first_search::Sketches;
 pub(crate) use leaders::{Candidate, Leaders};
 pub(crate) use loss::SketchLoss;
 use searches::Findings;
+pub(crate) use searches::SEARCH_SHARE;
 
 /// Finds heuristics for a puzzle, on rayon's threads.
 ///
-/// ```no_run
-/// use neurosketch::{PuzzleFamily, Settings, synthesize};
+/// ```
+/// use neurosketch::settings::Rung;
+/// use neurosketch::{PuzzleFamily, Settings, Synthesis, synthesize};
 ///
-/// let pancake = PuzzleFamily::load("pancake")?;
-/// let found = synthesize(&pancake, &Settings::thesis())?;
-/// println!("{}", found.heuristics[0].program);
+/// // `Settings::for_puzzle(&pancake)` is the default search, which takes minutes.
+/// let (pancake, mut settings) = (PuzzleFamily::load("pancake")?, Settings::thesis());
+/// settings.sketch = Some("sum(map(?, state, neighbor(state, 1)))".parse()?);
+/// settings.rungs = vec![Rung { size: 6, instances: 10, limit: 1000 }];
+/// (settings.body_size, settings.test_size) = (4, Some(7));
+///
+/// let found = synthesize(&pancake, &settings)?;
+/// assert!(found.heuristics[0].test.is_some_and(|score| score.solved > 0));
+///
+/// let folder = tempfile::tempdir().unwrap();
+/// found.save(&pancake, folder.path())?;
+/// assert_eq!(Synthesis::load(folder.path())?.best(), found.best());
 /// # Ok::<(), neurosketch::Error>(())
 /// ```
 pub fn synthesize(family: &PuzzleFamily, settings: &Settings) -> Result<Synthesis> {

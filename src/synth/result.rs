@@ -62,6 +62,7 @@ pub struct FoundSketch {
     pub loss: Option<f64>,
     /// What its holes learnt. This is not stored.
     #[serde(skip)]
+    #[doc(hidden)]
     pub trained: Option<TrainedSketch>,
 }
 
@@ -134,8 +135,8 @@ impl Synthesis {
         &self.heuristics[0].program
     }
 
-    /// Writes `result.json`, `best.heur`, `best.rs`, `front-1.heur` onwards and the
-    /// [`report`](Self::report) into `folder`. `family` is the run's puzzle.
+    /// Writes `result.json`, `best.heur`, `best.rs`, `front-1.heur` onwards and
+    /// `report.html` into `folder`. `family` is the run's puzzle.
     pub fn save(&self, family: &PuzzleFamily, folder: &Path) -> Result<()> {
         files::write(&folder.join("best.heur"), format!("{}\n", self.best()))?;
         self.save_front(folder)?;

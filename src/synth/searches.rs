@@ -14,6 +14,9 @@ use crate::puzzle::PuzzleFamily;
 use crate::run::{Monitor, Shard};
 use crate::sketch::Sketch;
 
+/// The share of a time limit that goes to filling sketches, ahead of ranking and testing.
+pub(crate) const SEARCH_SHARE: f64 = 0.7;
+
 /// What one shard, or a whole run, found. It has lists of survivors or else an island.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Findings {
@@ -37,7 +40,8 @@ impl Findings {
                 return Ok(Self { island: Some(island), ..Self::default() });
             }
             // A shard has no later stage to leave time for.
-            let monitor = &monitor.share(if monitor.shard() == Shard::WHOLE { 0.7 } else { 1.0 });
+            let monitor =
+                &monitor.share(if monitor.shard() == Shard::WHOLE { SEARCH_SHARE } else { 1.0 });
             let lists = if let Some(max_factor) = settings.max_factor {
                 bounded::fill(family, settings, max_factor, sketches, monitor)?
             } else {

@@ -1,8 +1,9 @@
 //! The thesis's baselines, and trained models as heuristics.
 
+use neurosketch::settings::{BaseSynthesizer, HoleModel, Method, Rung, TrainingSize};
 use neurosketch::{
-    BaseSynthesizer, Heuristic, HoleModel, Method, Model, Program, Puzzle, PuzzleFamily, Rounding,
-    Rung, Settings, Solver, TrainingSize, Value, synthesize, train,
+    Heuristic, Model, Program, Puzzle, PuzzleFamily, Rounding, Settings, Solver, Value, synthesize,
+    train,
 };
 
 use crate::support::{output, refusal};
@@ -195,7 +196,8 @@ fn networks_say_how_to_get_torch() {
 #[cfg(feature = "torch")]
 #[test]
 fn networks_learn_and_run_as_libtorch_runs_them() {
-    use neurosketch::{Dataset, Encoding};
+    use neurosketch::Dataset;
+    use neurosketch::settings::Encoding;
     for (method, encoding, wide) in [
         (Method::Lstm, Encoding::Integer, true),
         (Method::Lstm, Encoding::OneHot, false),

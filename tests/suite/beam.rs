@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use neurosketch::FastPath::Increments;
+use neurosketch::settings::Rung;
 use neurosketch::{
-    Beam, Outcome, Program, Puzzle, PuzzleFamily, Rung, Settings, Solver, Synthesis, Unsolved,
-    synthesize,
+    Beam, Outcome, Program, Puzzle, PuzzleFamily, Settings, Solver, Synthesis, Unsolved, synthesize,
 };
 
 use crate::random::Random;

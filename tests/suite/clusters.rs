@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use neurosketch::{Refinement, Run, Settings, Shard, Shards, Synthesis};
+use neurosketch::settings::Refinement;
+use neurosketch::{Run, Settings, Shard, Shards, Synthesis};
 use tempfile::tempdir;
 
 use crate::long_runs::{NEIGHBOURS, pancake, results, synth, text, tiny, words};

@@ -1,6 +1,7 @@
 //! The default search.
 
-use neurosketch::{Program, PuzzleFamily, Settings, SketchChoice, Solver, Synthesis, synthesize};
+use neurosketch::settings::SketchChoice;
+use neurosketch::{Program, PuzzleFamily, Settings, Solver, Synthesis, synthesize};
 
 use crate::support::{output, refusal};
 
@@ -84,7 +85,7 @@ fn a_cap_on_length_changes_the_winner() {
         let mut settings = brief(&family, WEAK);
         let refinement = settings.refinement.as_mut().unwrap();
         (refinement.effort, refinement.from) = (0.0, vec![light.clone(), heavy.clone()]);
-        refinement.objective = neurosketch::Objective::Expansions;
+        refinement.objective = neurosketch::settings::Objective::Expansions;
         refinement.max_length = cap.map(|cap| Program::parse(cap).unwrap());
         synthesize(&family, &settings).unwrap().best().clone()
     };

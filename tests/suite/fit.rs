@@ -1,9 +1,8 @@
 //! `fit`: programs from labelled vectors, and the CSV files that hold those.
 
 use itertools::Itertools;
-use neurosketch::{
-    Dataset, FitSettings, Grammar, HoleModel, Metric, Program, Rounding, Value, fit, fit_with,
-};
+use neurosketch::settings::{HoleModel, Metric};
+use neurosketch::{Dataset, FitSettings, Grammar, Program, Rounding, Value, fit, fit_with};
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 

@@ -6,10 +6,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use neurosketch::{
-    HoleModel, Method, PuzzleFamily, Refinement, Run, Settings, SettingsFile, Status, Stop,
-    Synthesis,
-};
+use neurosketch::results::{Status, Stop};
+use neurosketch::settings::{HoleModel, Method, Refinement};
+use neurosketch::{PuzzleFamily, Run, Settings, SettingsFile, Synthesis};
 use tempfile::{TempDir, tempdir};
 
 use crate::support::{case, output, refusal};

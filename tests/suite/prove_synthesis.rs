@@ -1,6 +1,7 @@
 //! Synthesis under a bound, held against exact distances.
 
-use neurosketch::{LayerLimits, Program, PuzzleFamily, Rung, Settings, Synthesis, synthesize};
+use neurosketch::settings::Rung;
+use neurosketch::{LayerLimits, Program, PuzzleFamily, Settings, Synthesis, synthesize};
 
 use crate::support::refusal;
 

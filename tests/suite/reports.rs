@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use neurosketch::experiments::{Attempt, Comparison, Entrant};
 use neurosketch::report::{Cell, Report, Table};
-use neurosketch::{Instance, Outcome, PuzzleFamily, Rung, Settings, Solution, Unsolved};
+use neurosketch::settings::Rung;
+use neurosketch::{Instance, Outcome, PuzzleFamily, Settings, Solution, Unsolved};
 use serde_json::Value as Json;
 use tempfile::{TempDir, tempdir};
 

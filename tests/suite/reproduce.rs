@@ -12,7 +12,8 @@ fn without_torch_it_says_how_to_get_it() {
 fn every_figure_is_drawn_and_every_cut_is_named() {
     use neurosketch::experiments::{Scale, reproduce};
     use neurosketch::report::Cell;
-    use neurosketch::{HoleModel, Program, PuzzleFamily, Rung, Solver, TrainingSize};
+    use neurosketch::settings::{HoleModel, Rung, TrainingSize};
+    use neurosketch::{Program, PuzzleFamily, Solver};
 
     let mut scale = Scale::quick();
     (scale.seeds, scale.instances, scale.allowance) = (2, 2, 0.01);

@@ -1,9 +1,8 @@
 //! `synth` from end to end, on budgets that take a moment.
 
-use neurosketch::{
-    Grammar, HoleModel, Program, PuzzleFamily, Rung, Settings, Stop, Synthesis, TrainingSize,
-    synthesize,
-};
+use neurosketch::results::Stop;
+use neurosketch::settings::{HoleModel, Rung, TrainingSize};
+use neurosketch::{Grammar, Program, PuzzleFamily, Settings, Synthesis, synthesize};
 
 use crate::support::{output, refusal};
 

@@ -19,7 +19,8 @@ use crate::puzzle::{PuzzleFamily, check_size};
 use crate::search::Evaluator;
 use neurosymbolic::Neurosymbolic;
 
-/// An LSTM, a feed-forward network, or a sketch with its trained holes left in.
+/// An LSTM, a feed-forward network, or a sketch with its trained holes left in. [`train`](crate::train)
+/// makes one, and has an example.
 #[derive(Clone)]
 pub struct Model {
     /// What messages call it.

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use neurosketch::{
-    BaseSynthesizer, Dataset, FitSettings, Grammar, HoleModel, Metric, Program, Result, Stop,
-};
+use neurosketch::results::Stop;
+use neurosketch::settings::{BaseSynthesizer, HoleModel, Metric};
+use neurosketch::{Dataset, FitSettings, Grammar, Program, Result};
 
 use crate::Outcome;
 use crate::options::{Threads, make_folder};

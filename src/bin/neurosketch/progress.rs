@@ -4,7 +4,8 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use neurosketch::{Result, Status};
+use neurosketch::Result;
+use neurosketch::results::Status;
 
 use crate::options::Threads;
 

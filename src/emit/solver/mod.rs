@@ -30,6 +30,14 @@ impl Program {
     /// The source of a Rust program with no dependencies that solves `puzzle` by IDA* with this
     /// heuristic, and counts as our own search does. Without a `size` it takes every size, which a
     /// puzzle whose moves have conditions on the state does not allow.
+    ///
+    /// ```
+    /// use neurosketch::{Program, PuzzleFamily};
+    ///
+    /// let source = Program::load("gap")?.emit_solver(&PuzzleFamily::load("pancake")?, None)?;
+    /// assert!(source.contains("fn main()"));
+    /// # Ok::<(), neurosketch::Error>(())
+    /// ```
     pub fn emit_solver(&self, puzzle: &PuzzleFamily, size: Option<usize>) -> Result<String> {
         let typed = self.typed(Some(puzzle), Scalar::Int, Rounding::Up)?;
         let guard = Guard::widest(&typed)?;

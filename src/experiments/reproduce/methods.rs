@@ -13,13 +13,12 @@ use crate::heuristic::Heuristic;
 use crate::learn::{Dataset, Ranking};
 use crate::program::Program;
 use crate::puzzle::PuzzleFamily;
-use crate::synth::{FirstSearch, FoundSketch, Monitor, Settings, Status, Synthesis, synthesize};
+use crate::synth::{
+    FirstSearch, FoundSketch, Monitor, SEARCH_SHARE, Settings, Status, Synthesis, synthesize,
+};
 
 /// The weights of GAP. The thesis tries only whole ones.
 const WEIGHTS: [f64; 5] = [1.0, 1.5, 2.0, 5.0, 10.0];
-/// The share of a time limit that goes to the search, ahead of ranking and testing. BUS's limit is
-/// raised so that this share alone equals all of NeuroSketcher's time.
-const SEARCH_SHARE: f64 = 0.7;
 
 /// What a line of a figure stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,6 +119,7 @@ impl<'a> Laboratory<'a> {
             }
         }
         self.announce("BUS, for as long as NeuroSketcher took");
+        // BUS's limit is raised so that its search alone gets all of NeuroSketcher's time.
         let budget = self.data.wall + first[0].wall + fillings[0].wall;
         let bus = self.search(|settings| {
             (settings.method, settings.time) =

@@ -103,6 +103,7 @@ impl Puzzle {
     }
 
     /// How random states are drawn.
+    #[doc(hidden)]
     pub fn drawing(&self) -> Drawing {
         match self.solvability() {
             Solvability::Group(orbits) | Solvability::Sliding(_, orbits) => orbits.drawing(),

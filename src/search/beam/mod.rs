@@ -34,8 +34,10 @@ pub struct Beam {
 
 impl Beam {
     /// The width of `solve --search beam`.
+    #[doc(hidden)]
     pub const DEFAULT_WIDTH: usize = 10_000;
     /// The width of `synth --search beam`. What serves a narrow beam mostly serves a wide one.
+    #[doc(hidden)]
     pub const SYNTHESIS_WIDTH: usize = 30;
 
     /// A beam of this width, with a history of 2^24 states or of 16 layers, whichever is more.

@@ -81,6 +81,7 @@ impl Run {
     }
 
     /// Of `stem`, `stem-2` and so on, the folder that holds this run, or else the first free one.
+    #[doc(hidden)]
     pub fn find_folder(
         stem: &Path,
         family: &PuzzleFamily,
@@ -101,18 +102,21 @@ impl Run {
     }
 
     /// Counts the time limit from `start`, and not from when the run was opened.
+    #[doc(hidden)]
     pub fn started_at(self, start: Instant) -> Self {
         Self { start, ..self }
     }
 
     /// Skips the first search, and takes what it found in another run with the same settings.
     /// Nothing later needs libtorch.
+    #[doc(hidden)]
     pub fn with_sketches_from(mut self, other: &Path) -> Result<Self> {
         let adopted = self.folder.adopt::<Sketches>(Sketches::STAGE, other);
         self.folder.unless_refused(adopted).map(|()| self)
     }
 
     /// Runs the first search alone, and gives the best sketches.
+    #[doc(hidden)]
     pub fn rank_sketches(self, watch: Watch) -> Result<Vec<FoundSketch>> {
         self.drive(watch, |family, settings, _, monitor| {
             Ok(Sketches::find(family, settings, monitor)?.into_ranking(family))
@@ -120,6 +124,7 @@ impl Run {
     }
 
     /// Does the work of the shard that the run was opened for, and keeps it for [`Shards`].
+    #[doc(hidden)]
     pub fn search_shard(self, watch: Watch) -> Result<Stop> {
         let Part::Shard(shard) = self.folder.identity.part else {
             refuse!("this run was not opened for a shard");

@@ -27,6 +27,7 @@ struct Entry<'a> {
 impl Synthesis {
     /// The heuristics, the sketches, what their holes learnt, and the settings. `family` is the
     /// run's puzzle.
+    #[doc(hidden)]
     pub fn report(&self, family: &PuzzleFamily) -> Report {
         let mut report = Report::new(format!("Heuristics synthesized for {}", family.title()));
         let (seed, candidates) = (self.settings.seed, counted(self.candidates, "candidate"));
@@ -110,6 +111,7 @@ impl Synthesis {
 
 impl Training {
     /// The model, its trial, the sketches that it was chosen from, and the settings.
+    #[doc(hidden)]
     pub fn report(&self) -> Report {
         let mut report = Report::new(format!("A heuristic trained for {}", self.puzzle));
         let (seed, loss) = (self.settings.seed, rounded(self.loss));

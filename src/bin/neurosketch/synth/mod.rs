@@ -9,7 +9,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use neurosketch::{HoleModel, Method, PuzzleFamily, Run, Settings, SettingsFile, SketchChoice};
+use neurosketch::settings::{HoleModel, Method, SketchChoice};
+use neurosketch::{PuzzleFamily, Run, Settings, SettingsFile};
 
 use crate::Outcome;
 use crate::options::{Parameters, Threads};

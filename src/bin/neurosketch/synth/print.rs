@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use neurosketch::{FoundSketch, Program, Rung, Score, Stop, Synthesis, Training};
+use neurosketch::results::{FoundSketch, Score, Stop, Training};
+use neurosketch::settings::Rung;
+use neurosketch::{Program, Synthesis};
 
 use crate::table::table;
 
@@ -46,7 +48,7 @@ pub fn synthesis(found: &Synthesis, folder: &Path, out: &mut dyn Write) -> io::R
     let known = found.known.iter().map(|one| row(one.test, format!("{} (known)", one.name)));
     writeln!(out, "{}", table(["solved", "expanded", "length", "heuristic"], ours.chain(known)))?;
     if !found.front.is_empty() {
-        let point = |(one, number): (&neurosketch::FrontPoint, usize)| {
+        let point = |(one, number): (&neurosketch::results::FrontPoint, usize)| {
             row(one.test, format!("front-{number}.heur, of size {}", one.size))
         };
         let points = found.front.iter().zip(1..).map(point);

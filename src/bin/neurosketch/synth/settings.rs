@@ -1,10 +1,10 @@
 //! The options of `synth` that decide its result.
 
 use clap::{Args, ValueEnum};
-use neurosketch::{
-    BaseSynthesizer, Beam, Encoding, Error, Grammar, HoleModel, Method, Objective, Program,
-    PuzzleFamily, Result, Sampling, Settings, SettingsFile, SketchChoice,
+use neurosketch::settings::{
+    BaseSynthesizer, Encoding, HoleModel, Method, Objective, Sampling, SketchChoice,
 };
+use neurosketch::{Beam, Error, Grammar, Program, PuzzleFamily, Result, Settings, SettingsFile};
 
 use crate::options::Algorithm;
 
