@@ -6,6 +6,7 @@ mod beam;
 mod generic;
 mod latency;
 mod measure;
+mod runs;
 mod scaling;
 mod specialised;
 mod synthesis;
@@ -20,6 +21,8 @@ const SECTIONS: &[(&str, fn())] = &[
     ("fill", synthesis::fill),
     ("thesis", synthesis::thesis),
     ("size-9", synthesis::larger_bodies),
+    ("shards", runs::shards),
+    ("caps", runs::caps),
 ];
 
 fn main() {

@@ -29,7 +29,7 @@ pub(super) fn search<Base: Enumerator>(
     let environment = family.environment(Scalar::Int);
     let mut programs = Base::new(grammar, &environment, grammar.start, &Probes::states(states))?;
     // Every attempt and every shard lists all programs, and counts them against the budget.
-    let (budget, mut listed, mut turns) = (settings.candidates, 0, 0);
+    let (budget, mut listed) = (settings.candidates, 0);
     let (mut resumed, mut scored) = (0, 0);
     if let Some(saved) = monitor.load("progress")? {
         (resumed, scored, *leaders) = saved;
@@ -63,13 +63,16 @@ pub(super) fn search<Base: Enumerator>(
                     let loss = loss.score(&program, cutoff)?;
                     Some(Candidate { program, loss, size: handle.size() })
                 };
-                if turns >= resumed && monitor.shard().owns_turn(turns) {
-                    let found: Vec<Candidate> = round.par_iter().filter_map(score).collect();
+                let numbered = round.iter().zip(listed..);
+                let own = numbered.filter(|&(_, number)| monitor.shard().owns(number));
+                let own = own.map(|(&handle, _)| handle).collect_vec();
+                if listed >= resumed {
+                    let found: Vec<Candidate> = own.par_iter().filter_map(score).collect();
                     found.into_iter().for_each(|candidate| leaders.offer(candidate, None));
-                    scored += round.len() as u64;
-                    monitor.save("progress", || (turns + 1, scored, &*leaders));
+                    scored += own.len() as u64;
+                    monitor.save("progress", || (listed + 1, scored, &*leaders));
                 }
-                (listed, turns) = (listed + round.len() as u64, turns + 1);
+                listed += round.len() as u64;
                 if must_stop(&mut programs, listed, &label) {
                     return Ok(scored);
                 }

@@ -54,16 +54,17 @@ impl Sieve {
 }
 
 #[inline(always)]
-fn key(sample: &Sample, weights: &Sample) -> u32 {
+fn key(sample: &[i32], weights: &[i32]) -> u32 {
     let terms = sample.iter().zip(weights).map(|(&value, &weight)| value.wrapping_mul(weight));
     terms.fold(0, i32::wrapping_add).cast_unsigned()
 }
 
-/// The key of each sample in `lanes`.
+/// The key of each sample in `lanes`. Told their length, the compiler would gather lanes across
+/// samples, which is nearly three times slower.
 #[inline(always)]
 pub(super) fn sample_keys(lanes: &[i32], weights: &[i32], keys: &mut [u32]) {
-    let weights = weights.first_chunk().expect("there is a weight for each point");
-    keys.iter_mut().zip(lanes.as_chunks().0).for_each(|(slot, one)| *slot = key(one, weights));
+    let samples = lanes.chunks_exact(std::hint::black_box(POINTS));
+    keys.iter_mut().zip(samples).for_each(|(slot, sample)| *slot = key(sample, weights));
 }
 
 /// A sieve at work on the last level of a bank.

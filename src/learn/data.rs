@@ -13,6 +13,11 @@ use crate::run::Monitor;
 /// A search for training states stores at most about this many tokens, whatever its branching.
 const MAX_STORED_TOKENS: usize = 80_000_000;
 
+/// No cap stops it before it has this many states.
+const LEAST_STATES: usize = 2000;
+/// When its table next grows, it takes about this many more bytes for each state.
+const GROWTH_BYTES: usize = 22;
+
 const TYPICAL_STATES: usize = 36;
 
 /// A vector and its label.
@@ -112,10 +117,14 @@ impl Dataset {
         monitor: &Monitor,
     ) -> Result<Self> {
         monitor.report("finding distances", 0, 0);
+        let searches = sizes.len().min(rayon::current_num_threads());
+        let must_stop = |states: usize| {
+            states >= LEAST_STATES && monitor.alarm().is_late_for(searches * states * GROWTH_BYTES)
+        };
         let of_size = |&TrainingSize { size, states, expansions }: &TrainingSize| {
             let stored = MAX_STORED_TOKENS / size.max(1);
             let limits = LayerLimits { expansions, states: stored, ..LayerLimits::default() };
-            let layers = family.at_size(size)?.layers(limits);
+            let layers = family.at_size(size)?.layers_until(limits, &must_stop);
             let mut random = ChaCha8Rng::seed_from_u64(seed);
             random.set_stream(size as u64);
             Ok(sample(&layers, states, sampling, &mut random))

@@ -131,6 +131,11 @@ impl Layer<'_> {
 impl Puzzle {
     /// Searches backwards from the goals, in order of distance, until one of the limits.
     pub fn layers(&self, limits: LayerLimits) -> Layers {
+        self.layers_until(limits, &|_| false)
+    }
+
+    /// [`layers`](Self::layers), which often asks whether to stop with the states that it has.
+    pub(crate) fn layers_until(&self, limits: LayerLimits, stop: &dyn Fn(usize) -> bool) -> Layers {
         let packing = Packing::new(self.size, self.tokens());
         let limits = LayerLimits {
             states: limits.states.min(MAX_BYTES / (8 * packing.words + 24)),
@@ -138,7 +143,7 @@ impl Puzzle {
         };
         let states = StateSet::new(packing.words);
         let found = Layers { packing, states, layers: Vec::new(), end: LayersEnd::Cut };
-        let mut search = Search { puzzle: self, referee: Referee::new(self), limits, found };
+        let mut search = Search { puzzle: self, referee: Referee::new(self), limits, stop, found };
         search.found.end = search.run();
         search.found
     }
@@ -149,6 +154,7 @@ struct Search<'a> {
     referee: Referee<'a>,
     /// `expansions` counts down.
     limits: LayerLimits,
+    stop: &'a dyn Fn(usize) -> bool,
     found: Layers,
 }
 
@@ -217,7 +223,7 @@ impl Search<'_> {
                     packing.set(predecessor, change.from.into(), token);
                 }
                 if batch.len() >= BATCH_WORDS {
-                    if !states.extend(&batch, self.limits.states) {
+                    if !states.extend(&batch, self.limits.states) || (self.stop)(states.len()) {
                         return false;
                     }
                     batch.clear();

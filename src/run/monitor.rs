@@ -71,14 +71,18 @@ impl Alarm {
         reached.is_some() || self.run.has_failed.load(Relaxed)
     }
 
-    /// How many more bytes the stage may take.
-    pub fn room(&self) -> usize {
-        self.caps.room()
+    /// [`is_late`](Self::is_late) before a step that takes this many bytes at once.
+    pub fn is_late_for(&self, bytes: usize) -> bool {
+        let is_full = bytes > self.caps.room();
+        if is_full {
+            self.stop_for(Stop::Memory);
+        }
+        is_full || self.is_late()
     }
 
     /// Whether a cache of this many bytes leaves the stage as much again to work in.
     pub fn has_room(&self, bytes: usize) -> bool {
-        bytes <= self.room() / 2
+        bytes <= self.caps.room() / 2
     }
 
     fn stop_for(&self, reason: Stop) {

@@ -47,12 +47,19 @@ impl Shard {
         self.count
     }
 
-    /// Whether it gets this item, when items are dealt out in turn.
-    pub(crate) fn owns_turn(self, turn: u64) -> bool {
-        turn % u64::from(self.count) + 1 == u64::from(self.number)
+    /// How many leaders it keeps when all shards together keep `leaders`: its likely part of them,
+    /// and four standard deviations more. The fewer it keeps, the sooner it can drop the rest.
+    pub(crate) fn quota(self, leaders: usize) -> usize {
+        let mean = leaders as f64 / f64::from(self.count);
+        leaders.min((mean + 4.0 * mean.sqrt() + 4.0).ceil() as usize)
     }
 
-    /// Each hash belongs to exactly one of the N shards.
+    /// Each key belongs to exactly one of the N shards, as if at random.
+    pub(crate) fn owns(self, key: u64) -> bool {
+        self.owns_hash(xxhash_rust::xxh3::xxh3_64(&key.to_le_bytes()) as u32)
+    }
+
+    /// [`owns`](Self::owns) for a key that is random already.
     #[inline]
     pub(crate) fn owns_hash(self, hash: u32) -> bool {
         (u64::from(hash) * u64::from(self.count)) >> 32 == u64::from(self.number - 1)

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::graph::{Layout, Scalar, Value};
 use crate::program::{Program, Rounding};
 use crate::puzzle::{Puzzle, PuzzleFamily};
+use crate::run::Alarm;
 use crate::search::{Beam, Kernel, Race, RaceLayout, RaceRules, Searcher};
 use crate::sketch::Sketch;
 
@@ -24,6 +25,7 @@ pub(crate) struct Expansions {
     pub limit: u64,
     beam: Option<Beam>,
     typical: Vec<Vec<Value>>,
+    alarm: Alarm,
 }
 
 impl Expansions {
@@ -40,7 +42,12 @@ impl Expansions {
                 typical.extend((0..4).map(|_| shuffled(&larger, &mut random)));
             }
         }
-        Ok(Self { puzzle, starts, limit: rung.limit, beam: None, typical })
+        Ok(Self { puzzle, starts, limit: rung.limit, beam: None, typical, alarm: Alarm::default() })
+    }
+
+    /// A long scoring then gives nothing once the alarm has gone.
+    pub fn until(self, alarm: &Alarm) -> Self {
+        Self { alarm: alarm.clone(), ..self }
     }
 
     /// With a beam, the loss is the mean cost of its solutions instead.
@@ -65,6 +72,7 @@ impl Expansions {
 
     fn total(&self, searcher: &mut Searcher, starts: &[Vec<i16>], budget: u64) -> Option<u64> {
         starts.iter().try_fold(0_u64, |total, start| {
+            (!self.alarm.is_late()).then_some(())?;
             // Each layer of a beam adds at least 1 to the cost.
             let width = self.beam.map_or(1, |beam| beam.width as u64);
             let tally =

@@ -10,12 +10,13 @@
 //! its own. The exception is the largest size of a lone hole, where a [`Sieve`] spares it the rest.
 
 use std::cmp::Reverse;
+use std::hash::BuildHasher;
 use std::num::NonZeroU64;
 use std::ops::Range;
 use std::time::Instant;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::hole::HoleProbes;
@@ -71,7 +72,7 @@ impl Job<'_> {
         let shard = self.monitor.shard();
         leaders.start_sketch();
         if sketch.fillers.is_empty() {
-            if !shard.owns_turn(0) {
+            if !shard.owns(0) {
                 return Ok(0);
             }
             if let Some(loss) = loss.score(&sketch.program, leaders.cutoff()) {
@@ -115,7 +116,6 @@ impl Job<'_> {
             leaders,
             queue,
             progress,
-            turns: 0,
             rounds: 0,
             waiting: 0,
             queued: 0,
@@ -130,7 +130,7 @@ impl Job<'_> {
 struct Hole<E> {
     bodies: E,
     probes: HoleProbes,
-    /// Says which bodies are this shard's. Without one, shards take turns at rounds.
+    /// Says which bodies are this shard's. Without one, each round is shared out.
     sieve: Option<Sieve>,
     classes: Seen,
     /// With several holes, the bodies so far and their tables, to go with the other holes' next ones.
@@ -144,11 +144,20 @@ struct Round {
     /// A choice's digits pick from each hole's kept bodies, of which there were this many.
     radices: Vec<u64>,
     choices: Range<u64>,
+    /// Takes its part of the candidates at random, since good ones come in runs.
+    shard: Shard,
 }
 
 impl Round {
+    fn choices_for(&self, body: Handle) -> impl Iterator<Item = u64> {
+        let is_own = move |&choice: &u64| {
+            self.shard == Shard::WHOLE || self.shard.owns(FxBuildHasher.hash_one((body, choice)))
+        };
+        self.choices.clone().filter(is_own)
+    }
+
     fn candidates(&self) -> u64 {
-        firsts(&self.bodies).count() as u64 * (self.choices.end - self.choices.start)
+        firsts(&self.bodies).map(|body| self.choices_for(body).count() as u64).sum()
     }
 }
 
@@ -186,10 +195,9 @@ struct Search<'a, E> {
     cost: u64,
     queue: Vec<Round>,
     progress: Progress,
-    /// How many rounds have been listed, and how many of them were this shard's.
-    turns: u64,
+    /// How many rounds have been listed.
     rounds: usize,
-    /// What the queue's bodies could cost.
+    /// What the queue would cost to score, or else to hold.
     waiting: u64,
     /// How many distinct candidates have been listed.
     queued: u64,
@@ -249,8 +257,13 @@ impl<E: Enumerator> Search<'_, E> {
                     return None;
                 }
                 let choices = first..choices.min(first + share);
-                let round =
-                    Round { hole, bodies: some.to_vec(), radices: radices.clone(), choices };
+                let round = Round {
+                    hole,
+                    bodies: some.to_vec(),
+                    radices: radices.clone(),
+                    choices,
+                    shard: Shard::WHOLE,
+                };
                 self.queued += round.candidates();
                 self.push(round);
             }
@@ -260,19 +273,17 @@ impl<E: Enumerator> Search<'_, E> {
 
     /// Queues this shard's part of a round, unless an earlier attempt has scored it.
     fn push(&mut self, mut round: Round) {
-        let has_turn = self.job.monitor.shard().owns_turn(self.turns);
-        self.turns += 1;
-        round.bodies.retain(|body| !body.is_foreign);
-        if round.bodies.is_empty() || !(has_turn || self.holes[round.hole].sieve.is_some()) {
-            return;
+        if self.holes[round.hole].sieve.is_some() {
+            round.bodies.retain(|body| !body.is_foreign);
+            round.bodies.shrink_to_fit();
+        } else {
+            round.shard = self.job.monitor.shard();
         }
         self.rounds += 1;
         if self.rounds <= self.progress.flushed {
             return;
         }
-        round.bodies.shrink_to_fit();
-        let choices = round.choices.end - round.choices.start;
-        self.waiting += round.bodies.len() as u64 * choices * self.cost;
+        self.waiting += (round.candidates() * self.cost).max(round.bodies.len() as u64);
         self.queue.push(round);
         let is_full = match self.progress.length {
             0 => self.waiting >= QUEUE,
@@ -353,7 +364,7 @@ impl<E: Enumerator> Search<'_, E> {
         type Worker<'a, Found> =
             (Option<(TableScorer<'a>, f64)>, Option<TableScorer<'a>>, Vec<Found>);
         let step = |(glancer, scorer, found): &mut Worker<_>, handle, outputs: Outputs| {
-            for choice in round.choices.clone().take_while(|_| !self.must_stop(monitor)) {
+            for choice in round.choices_for(handle).take_while(|_| !self.must_stop(monitor)) {
                 let parts = self.parts(round, (handle, own.probes.table(outputs)), choice);
                 let handles = || parts.clone().map(|(handle, _)| handle).collect_vec();
                 let tables: Option<Vec<&[i32]>> = parts.clone().map(|(_, table)| table).collect();

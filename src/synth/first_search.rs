@@ -92,7 +92,7 @@ impl Sketches {
         {
             return Ok(Self::default());
         }
-        let data = settings.distances(family, &settings.training, &monitor.share(0.5))?;
+        let data = settings.distances(family, &settings.training, &monitor.share(0.7))?;
         if settings.sketch_choice == SketchChoice::Random {
             let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
             let sketches = search.list(&data, monitor)?;

@@ -23,11 +23,12 @@ pub(super) fn climb(
             .powf(number as f64 / steps as f64);
         let keep =
             settings.heuristics.max((settings.survivors as f64 * narrowing).round() as usize);
-        let loss =
-            Expansions::new(family, rung, settings.seed, number as u64)?.with_beam(settings.beam);
+        let loss = Expansions::new(family, rung, settings.seed, number as u64)?
+            .with_beam(settings.beam)
+            .until(monitor.alarm());
         let stage = format!("ranking on size {}", rung.size);
         let ranked = monitor.stage(&format!("rung {number}"), |monitor| {
-            rank(&screen(&candidates, &loss, monitor)?, &loss, keep, &stage, monitor)
+            rank(&screen(&candidates, &loss, &monitor.share(0.5))?, &loss, keep, &stage, monitor)
         })?;
         if !ranked.is_empty() {
             candidates = ranked;

@@ -26,7 +26,7 @@ impl Candidate {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Leader {
     pub candidate: Candidate,
     /// The number of the sketch that it fills.
@@ -45,7 +45,7 @@ impl Leader {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Leaders {
     capacity: usize,
     /// The number of the sketch in hand.
@@ -66,24 +66,36 @@ impl Leaders {
     }
 
     /// The leaders that one search would have had after all these shards' candidates.
-    pub fn merged(capacity: usize, shards: impl IntoIterator<Item = Self>) -> Self {
-        let mut entries: Vec<Leader> = shards.into_iter().flat_map(|one| one.entries).collect();
+    pub fn merged<'a>(capacity: usize, shards: impl Iterator<Item = &'a Self>) -> Self {
+        let mut entries: Vec<&Leader> = shards.flat_map(|one| &one.entries).collect();
         // Two sketches can give one program, and then the earlier one's stays.
         entries.sort_by(|a, b| a.candidate.rank(&b.candidate).then(a.sketch.cmp(&b.sketch)));
         entries.dedup_by(|a, b| a.candidate.rank(&b.candidate).is_eq());
-        entries.truncate(capacity);
-        Self { entries, ..Self::new(capacity) }
+        Self {
+            entries: entries.into_iter().take(capacity).cloned().collect(),
+            ..Self::new(capacity)
+        }
+    }
+
+    /// Whether a shard with these leaders may have dropped one that belongs among `all`.
+    pub fn may_lack_some_of(&self, all: &Self) -> bool {
+        let is_short = |own: &Candidate| all.last().is_none_or(|last| own.rank(last).is_lt());
+        self.capacity < all.capacity && self.last().is_some_and(is_short)
+    }
+
+    /// The one that a newcomer must beat, once there is no room.
+    fn last(&self) -> Option<&Candidate> {
+        self.entries.get(self.capacity - 1).map(|last| &last.candidate)
     }
 
     /// The loss that a newcomer must not exceed.
     pub fn cutoff(&self) -> f64 {
-        self.entries.get(self.capacity - 1).map_or(f64::INFINITY, |last| last.candidate.loss)
+        self.last().map_or(f64::INFINITY, |last| last.loss)
     }
 
     /// Whether a candidate of this loss and size could get in.
     pub fn could_admit(&self, loss: f64, size: usize) -> bool {
-        let last = self.entries.get(self.capacity - 1).map(|last| &last.candidate);
-        !loss.is_nan() && last.is_none_or(|last| (loss, size) <= (last.loss, last.size))
+        !loss.is_nan() && self.last().is_none_or(|last| (loss, size) <= (last.loss, last.size))
     }
 
     pub fn offer(&mut self, candidate: Candidate, class: Option<NonZeroU64>) {

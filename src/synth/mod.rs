@@ -99,9 +99,10 @@ fn finish(
     shards: Vec<Findings>,
     monitor: &Monitor,
 ) -> Result<Synthesis> {
+    let filled = sketches.to_fill(family)?;
+    let choose = |monitor: &Monitor| Findings::choose(family, settings, &filled, shards, monitor);
     let found = monitor.stage("result", |monitor| {
-        let best = monitor
-            .stage("choice", |monitor| Findings::choose(family, settings, shards, monitor))?;
+        let best = monitor.stage("choice", choose)?;
         conclude(family, settings, best, monitor)
     })?;
     Ok(Synthesis { sketches: sketches.into_ranking(family), ..found })

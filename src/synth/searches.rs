@@ -11,7 +11,7 @@ use crate::baselines::{self, Method};
 use crate::error::Result;
 use crate::graph::Scalar;
 use crate::puzzle::PuzzleFamily;
-use crate::run::{Monitor, Shard};
+use crate::run::{Monitor, Shard, Stop};
 use crate::sketch::Sketch;
 
 /// The share of a time limit that goes to filling sketches, ahead of ranking and testing.
@@ -39,43 +39,73 @@ impl Findings {
                 let island = evolve::explore(family, settings, refinement, sketches, monitor)?;
                 return Ok(Self { island: Some(island), ..Self::default() });
             }
+            let shard = monitor.shard();
+            let own = Settings { survivors: shard.quota(settings.survivors), ..settings.clone() };
             // A shard has no later stage to leave time for.
-            let monitor =
-                &monitor.share(if monitor.shard() == Shard::WHOLE { SEARCH_SHARE } else { 1.0 });
-            let lists = if let Some(max_factor) = settings.max_factor {
-                bounded::fill(family, settings, max_factor, sketches, monitor)?
-            } else {
-                let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?
-                    .with_beam(beam::screening(settings.beam));
-                vec![Survivors::find(family, settings, sketches, &loss, monitor)?]
-            };
-            Ok(Self { lists, island: None })
+            let monitor = monitor.share(if shard == Shard::WHOLE { SEARCH_SHARE } else { 1.0 });
+            Self::fill(family, &own, sketches, &monitor)
         })
     }
 
-    /// Pools what all shards found, and ranks it on larger sizes.
+    fn fill(
+        family: &PuzzleFamily,
+        settings: &Settings,
+        sketches: &[Sketch],
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let lists = if let Some(max_factor) = settings.max_factor {
+            bounded::fill(family, settings, max_factor, sketches, monitor)?
+        } else {
+            let loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?
+                .with_beam(beam::screening(settings.beam));
+            vec![Survivors::find(family, settings, sketches, &loss, monitor)?]
+        };
+        Ok(Self { lists, island: None })
+    }
+
+    /// Pools what the shards found, which are in order, and ranks it on larger sizes.
     pub fn choose(
         family: &PuzzleFamily,
         settings: &Settings,
-        shards: Vec<Self>,
+        sketches: &[Sketch],
+        mut shards: Vec<Self>,
         monitor: &Monitor,
     ) -> Result<Refined> {
         if let Some(refinement) = settings.local_search() {
             let islands = shards.into_iter().filter_map(|shard| shard.island).collect_vec();
             return evolve::judge(family, settings, refinement, &islands, monitor);
         }
-        let numbered = shards.into_iter().flat_map(|shard| shard.lists.into_iter().enumerate());
-        let (mut candidates, mut lists) = (0, Vec::new());
-        for (_, parts) in numbered.into_group_map().into_iter().sorted_by_key(|list| list.0) {
-            candidates += parts.iter().map(|part| part.candidates).sum::<u64>();
-            let leaders = parts.into_iter().map(|part| part.leaders);
-            lists.push(Leaders::merged(settings.survivors, leaders).into_candidates());
+        // A shard's quota of leaders nearly always suffices. Where it may not have, the shard is
+        // done again in full, so the result is exact either way.
+        let (pooled, count) = (Self::pool(&shards, settings), shards.len() as u32);
+        for (number, found) in (1..).zip(&mut shards) {
+            let mut lists = found.lists.iter().zip(&pooled);
+            if lists.any(|(own, all)| own.leaders.may_lack_some_of(all))
+                && monitor.stop() == Stop::Finished
+            {
+                let again = monitor.share(0.5).with_shard(Shard::new(number, count)?);
+                let fill = |monitor: &Monitor| Self::fill(family, settings, sketches, monitor);
+                let whole = again.stage(&format!("shard {number}"), fill)?;
+                if monitor.stop() == Stop::Finished {
+                    *found = whole;
+                }
+            }
         }
+        let candidates = shards.iter().flat_map(|one| &one.lists).map(|list| list.candidates).sum();
+        let lists = Self::pool(&shards, settings).into_iter().map(Leaders::into_candidates);
+        let lists = lists.collect_vec();
         let best = match settings.max_factor {
             Some(max_factor) => bounded::choose(family, settings, max_factor, &lists, monitor)?,
             None => ladder::climb(family, settings, lists.concat(), &monitor.share(0.6))?,
         };
         Ok((candidates, best).into())
+    }
+
+    /// The leaders of all shards, for each loss.
+    fn pool(shards: &[Self], settings: &Settings) -> Vec<Leaders> {
+        let parts = |loss: usize| shards.iter().map(move |shard| &shard.lists[loss].leaders);
+        let losses = 0..shards[0].lists.len();
+        losses.map(|loss| Leaders::merged(settings.survivors, parts(loss))).collect()
     }
 }
 

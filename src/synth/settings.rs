@@ -13,6 +13,7 @@ use crate::puzzle::PuzzleFamily;
 use crate::run::Caps;
 use crate::search::Beam;
 
+const MAX_COUNT: usize = 1_000_000;
 /// The end of a time limit is kept for proofs and for saving the result.
 const FINISHING_SECONDS: f64 = 0.5;
 
@@ -207,6 +208,15 @@ impl Settings {
             if count == 0 {
                 refuse!("{name} must be at least 1");
             }
+        }
+        let instances = self.rungs.iter().map(|rung| rung.instances);
+        let states = self.training.iter().map(|training| training.states);
+        if instances
+            .chain(states)
+            .chain([self.survivors, self.heuristics])
+            .any(|count| count > MAX_COUNT)
+        {
+            refuse!("instances, states, survivors and heuristics are each limited to 1,000,000");
         }
         Caps::check(self.time, self.memory)?;
         if self.max_factor.is_some_and(|factor| !(1.0..=1e6).contains(&factor)) {

@@ -52,20 +52,32 @@ pub(super) fn run(
 ) -> Result<Trial> {
     let size = match settings.test_size {
         Some(size) => size,
-        None => reachable_size(family, settings, trained, &found[0].program, &monitor.share(0.3))?,
+        None => monitor.share(0.3).stage("test size", |monitor| {
+            reachable_size(family, settings, trained, &found[0].program, monitor)
+        })?,
     };
     let limit = super::beam::limit_for(settings.beam, limit(family, size)?);
     let rung = Rung { size, instances: INSTANCES, limit };
     monitor.report(&format!("testing on size {size}"), 0, 0);
-    let test = Expansions::new(family, rung, settings.seed, TEST_STREAM)?.with_beam(settings.beam);
-    let scores = found.iter().map(|candidate| score(&test, &candidate.program, monitor)).collect();
-    front.iter_mut().for_each(|point| point.test = score(&test, &point.program, monitor));
+    let test = Expansions::new(family, rung, settings.seed, TEST_STREAM)?
+        .with_beam(settings.beam)
+        .until(monitor.alarm());
+    let score = |program: &Program| {
+        monitor.stage(&format!("test of {program}"), |monitor| Ok(score(&test, program, monitor)))
+    };
+    let scores = found.iter().map(|candidate| score(&candidate.program)).collect::<Result<_>>()?;
+    for point in front {
+        point.test = score(&point.program)?;
+    }
     let mut known = Vec::new();
     for (name, program) in Program::shipped_for(family) {
-        let multiple = best_multiple(&test, &program, monitor)
+        let multiple = monitor
+            .stage(&format!("multiple of {name}"), |monitor| {
+                Ok(best_multiple(&test, &program, monitor))
+            })?
             .map(|(weight, program)| (format!("{weight} * {name}"), program));
         for (name, program) in [(name.to_owned(), program)].into_iter().chain(multiple) {
-            known.push(KnownHeuristic { name, test: score(&test, &program, monitor), program });
+            known.push(KnownHeuristic { name, test: score(&program)?, program });
         }
     }
     Ok(Trial { rung, scores, known })
@@ -113,7 +125,8 @@ fn reachable_size(
             settings.seed,
             PROBING_STREAM,
         )?
-        .with_beam(settings.beam);
+        .with_beam(settings.beam)
+        .until(monitor.alarm());
         if probe.score(best, limit as f64 / 10.0).is_none() {
             break;
         }
@@ -142,7 +155,7 @@ fn best_multiple(
 }
 
 fn score(test: &Expansions, program: &Program, monitor: &Monitor) -> Option<Score> {
-    let kernel = test.kernel(program).ok()?;
+    let kernel = (!monitor.is_late()).then(|| test.kernel(program).ok())??;
     let outcomes = test.starts.par_iter().map_init(
         || kernel.searcher(),
         |searcher, start| {

@@ -57,6 +57,25 @@ fn merged_shards_give_exactly_the_unsharded_files() {
 }
 
 #[test]
+fn a_shard_with_more_than_its_part_of_the_leaders_is_done_again() {
+    // These bodies are 0 at all points but one, so most of them fall to one shard.
+    let grammar = r#"grammar = '''pub I: Int = { "sum" "(" "map" "(" F "," "state" ")" ")" }; C: Int = { 1..=6 };
+        #[neural] F: Int = { "at" "(" <a:C> "," <b:C> ")" => if var1 == a and var2 == b then -3 else 0 };'''"#;
+    let changes = format!("sketch = '{NEIGHBOURS}'\n{grammar}\nsurvivors = 36\nheuristics = 36");
+    let (mut settings, home) = (tiny(&changes), tempdir().unwrap());
+    settings.rungs.truncate(1);
+    let has_filled = std::sync::OnceLock::new();
+    let watch = |status: neurosketch::results::Status| {
+        _ = status.stage.starts_with("filling").then(|| has_filled.set(()))
+    };
+    let shards = Shards::read(&shards(home.path(), &settings, 12)).unwrap();
+    let merged = shards.merge(&home.path().join("merged"), &watch).unwrap();
+    let whole = neurosketch::synthesize(&pancake(), &settings).unwrap();
+    assert!(has_filled.get().is_some());
+    assert_eq!(serde_json::to_value(merged).unwrap(), serde_json::to_value(whole).unwrap());
+}
+
+#[test]
 fn the_default_search_shards() {
     let mut settings = tiny(&format!("sketch = '{NEIGHBOURS}'\nbody_size = 3\nsurvivors = 4"));
     let mut refinement = Refinement::default();
@@ -170,8 +189,7 @@ fn slurm_runs_the_jobs_and_a_requeued_shard_resumes() {
     assert!(std::env::var_os("NEUROSKETCH_TEST_CLUSTER").is_some(), "run it under .ci/with-slurm");
     let home = tempdir().unwrap();
     let (puzzle, whole) = odd_run(home.path(), &["--body-size=7"]);
-    // Slurm cannot keep logs under a path with a backslash or a pattern such as %j.
-    let folder = home.path().join(ODD_NAME);
+    let folder = home.path().join(ODD_NAME.replace('\\', ""));
 
     // The first attempt at shard 1 halts once it has saved some work, so that it is surely cut short.
     let halting = home.path().join("halting");
@@ -195,7 +213,7 @@ fn slurm_runs_the_jobs_and_a_requeued_shard_resumes() {
     let await_file = |name: &str| {
         while !folder.join(name).exists() {
             assert!(
-                start.elapsed().as_secs() < 180,
+                start.elapsed().as_secs() < 120,
                 "no {name}: {}",
                 slurm("scontrol", &["show", "job"])
             );

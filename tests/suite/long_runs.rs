@@ -48,7 +48,7 @@ pub fn results(folder: &Path) -> BTreeMap<String, String> {
     results
 }
 
-/// Runs to the end, and gives the stages that it reported, each with how much was done.
+/// Runs to the end, and gives the number of its reports of progress.
 fn finish(folder: &Path, settings: &Settings, also: &(dyn Fn(Status) + Sync)) -> usize {
     let reports = Mutex::new(0);
     let watch = |status: Status| {
@@ -118,7 +118,9 @@ fn the_default_search_resumes() {
 
 #[test]
 fn the_baselines_resume() {
-    resumes_from_anywhere(&tiny("method = 'bus'\ncandidates = 60_000\nsurvivors = 4"));
+    let grammar = r#"grammar = '''pub I: Int = { "sum" "(" "map" "(" F "," "state" "," "index" ")" ")" };
+        F: Int = { "var1", "var2", "3", F "-" F, F "*" F, F "%" F };'''"#;
+    resumes_from_anywhere(&tiny(&format!("method = 'bus'\ncandidates = 100_000\n{grammar}")));
     resumes_from_anywhere(&tiny("method = 'near'\nheuristics = 2"));
     if cfg!(feature = "torch") {
         let mut settings = tiny(

@@ -14,16 +14,21 @@ use crate::synth::Settings;
 
 /// Queues the jobs. Without `--kill-on-invalid-dep`, those behind a failed one would wait for ever.
 const SUBMIT: &str = r#"mkdir -p logs
+# sbatch reads % in a log's whole path as a pattern, unless the path has a backslash.
+case $PWD in
+    *\\*) logs=${PWD//\\/\\\\}/logs task=all ;;
+    *) logs=${PWD//%/%%}/logs task=%a ;;
+esac
 queue() {
     local reply
     reply=$(sbatch --parsable --kill-on-invalid-dep=yes "$@") || return
     echo "${reply%%;*}"
 }
-sketches=$(queue --output=logs/sketches.log sketches.sbatch)
+sketches=$(queue --output="$logs/sketches.log" sketches.sbatch)
 echo "sketches: job $sketches"
-shards=$(queue --output=logs/shard-%a.log --dependency="afterok:$sketches" shards.sbatch)
+shards=$(queue --output="$logs/shard-$task.log" --dependency="afterok:$sketches" shards.sbatch)
 echo "shards: job $shards"
-merge=$(queue --output=logs/merge.log --dependency="afterok:$shards" merge.sbatch)
+merge=$(queue --output="$logs/merge.log" --dependency="afterok:$shards" merge.sbatch)
 echo "merge: job $merge"
 "#;
 
