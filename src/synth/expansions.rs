@@ -1,8 +1,11 @@
 //! The loss that matters for a heuristic: how many nodes IDA* expands with it, or what the
 //! solutions cost that a beam finds.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 
 use super::Rung;
 use super::loss::{Loss, SketchLoss, TableLoss, TableScorer, Unsuited};
@@ -73,13 +76,35 @@ impl Expansions {
     fn total(&self, searcher: &mut Searcher, starts: &[Vec<i16>], budget: u64) -> Option<u64> {
         starts.iter().try_fold(0_u64, |total, start| {
             (!self.alarm.is_late()).then_some(())?;
-            // Each layer of a beam adds at least 1 to the cost.
-            let width = self.beam.map_or(1, |beam| beam.width as u64);
-            let tally =
-                searcher.search(start, self.limit.min(width.saturating_mul(budget - total)));
-            let cost = tally.end.ok().map(|()| self.puzzle.cost_of(searcher.path(&tally)));
-            Some(total.saturating_add(self.charge(tally.expanded, cost)))
+            Some(total.saturating_add(self.charge_within(searcher, start, budget - total)))
                 .filter(|&total| total <= budget)
+        })
+    }
+
+    /// One search's charge, or else some amount past `budget`.
+    fn charge_within(&self, searcher: &mut Searcher, start: &[i16], budget: u64) -> u64 {
+        // Each layer of a beam adds at least 1 to the cost.
+        let width = self.beam.map_or(1, |beam| beam.width as u64);
+        let tally = searcher.search(start, self.limit.min(width.saturating_mul(budget)));
+        let cost = tally.end.ok().map(|()| self.puzzle.cost_of(searcher.path(&tally)));
+        self.charge(tally.expanded, cost)
+    }
+
+    /// `score`, for a caller with one program and many threads.
+    pub fn score_in_parallel(&self, program: &Program, cutoff: f64) -> Option<f64> {
+        let (kernel, total) = (self.kernel(program).ok()?, AtomicU64::new(0));
+        mean(&self.starts, cutoff, |budget| {
+            let add = |searcher: &mut Searcher, start: &Vec<i16>| {
+                (!self.alarm.is_late()).then_some(())?;
+                let charge =
+                    self.charge_within(searcher, start, budget.checked_sub(total.load(Relaxed))?);
+                total
+                    .try_update(Relaxed, Relaxed, |total| Some(total.saturating_add(charge)))
+                    .ok()
+                    .map(drop)
+            };
+            self.starts.iter().par_bridge().try_for_each_init(|| kernel.searcher(), add)?;
+            Some(total.load(Relaxed)).filter(|&total| total <= budget)
         })
     }
 }

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use super::expansions::Expansions;
 use super::leaders::Candidate;
-use super::loss::Loss;
 use super::monitor::Monitor;
 use super::{FrontPoint, KnownHeuristic, Rung, Settings};
 use crate::error::Result;
@@ -127,7 +126,7 @@ fn reachable_size(
         )?
         .with_beam(settings.beam)
         .until(monitor.alarm());
-        if probe.score(best, limit as f64 / 10.0).is_none() {
+        if probe.score_in_parallel(best, limit as f64 / 10.0).is_none() {
             break;
         }
         chosen = size;
@@ -146,7 +145,7 @@ fn best_multiple(
     for weight in [3, 2, 4, 5, 6, 7, 8, 9, 10, 1].into_iter().take_while(|_| !monitor.is_late()) {
         let multiple = program.times(Expr::int(weight)).ok()?;
         if let Some(loss) =
-            test.score(&multiple, cutoff).filter(|&loss| loss < cutoff || weight == 1)
+            test.score_in_parallel(&multiple, cutoff).filter(|&loss| loss < cutoff || weight == 1)
         {
             (best, cutoff) = (Some((weight, multiple)), loss);
         }
@@ -156,7 +155,7 @@ fn best_multiple(
 
 fn score(test: &Expansions, program: &Program, monitor: &Monitor) -> Option<Score> {
     let kernel = (!monitor.is_late()).then(|| test.kernel(program).ok())??;
-    let outcomes = test.starts.par_iter().map_init(
+    let outcomes = test.starts.par_iter().with_max_len(1).map_init(
         || kernel.searcher(),
         |searcher, start| {
             let tally = (!monitor.is_late()).then(|| searcher.search(start, test.limit))?;
