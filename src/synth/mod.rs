@@ -25,6 +25,8 @@ mod strength;
 mod tests;
 mod trial;
 
+use rayon::prelude::*;
+
 pub use evolve::Refinement;
 pub use exam::Objective;
 pub use long_run::{Run, SettingsFile, Shards, Slurm};
@@ -139,7 +141,7 @@ fn conclude(
         stopped: monitor.stop(),
         sketches: Vec::new(),
         candidates,
-        heuristics: best.into_iter().zip(trial.scores).map(found).collect(),
+        heuristics: best.into_par_iter().zip(trial.scores).map(found).collect(),
         front,
         trained_sizes: trained,
         test: trial.rung,
