@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::bank::{Bank, Block, Child, Level};
 use super::seen::Seen;
-use super::semantics::{Scratch, Semantics};
+use super::semantics::{Scratch, Semantics, evenly};
 use super::sieve::{Sifter, TILE, Tile};
 use super::{Enumerator, Handle, Outputs, Probes, Sieve, Stage};
 use crate::check::Environment;
@@ -127,7 +127,7 @@ impl BottomUp {
         let mut hashes = vec![None; most.min(block.end() - first) as usize];
 
         let run = (most / 128) as usize;
-        let runs = hashes.par_chunks_mut(run).enumerate();
+        let runs = evenly(hashes.par_chunks_mut(run).enumerate());
         runs.for_each_init(<(Scratch, Tile)>::default, |(scratch, tile), (number, hashes)| {
             let starts = (first + (number * run) as u64..).step_by(TILE);
             for (hashes, start) in hashes.chunks_mut(TILE).zip(starts) {

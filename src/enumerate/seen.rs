@@ -99,7 +99,10 @@ impl Shard {
     fn grow(&mut self) {
         let old = self.slots.len();
         let capacity = if old < 1 << 17 { old * 4 } else { old + old / 2 };
-        let old = std::mem::replace(self, Self { slots: vec![0; capacity], count: 0 });
+        // `vec!` leaves its pages untouched, and a slot is read before it is written. Each page would
+        // fault twice, and the second fault interrupts every other thread.
+        let slots = std::iter::repeat_n(std::hint::black_box(0), capacity).collect();
+        let old = std::mem::replace(self, Self { slots, count: 0 });
         for hash in old.slots.into_iter().filter(|&hash| hash != 0) {
             self.insert(hash);
         }

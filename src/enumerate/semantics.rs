@@ -152,7 +152,7 @@ impl Semantics {
         start: impl Fn() -> State + Sync,
         step: impl Fn(&mut State, Handle, Outputs) + Sync,
     ) -> Vec<State> {
-        let runs = handles.par_chunks(RUN).map_init(Scratch::default, |scratch, run| {
+        let runs = evenly(handles.par_chunks(RUN)).map_init(Scratch::default, |scratch, run| {
             let mut state = start();
             for &handle in run {
                 load(handle, scratch);
@@ -164,4 +164,11 @@ impl Semantics {
         });
         runs.collect()
     }
+}
+
+/// Cuts work into many pieces. Rayon makes only a few, so one thread would wait long for the last.
+pub(super) fn evenly<Work: IndexedParallelIterator>(work: Work) -> rayon::iter::MaxLen<Work> {
+    const PIECES_PER_THREAD: usize = 32;
+    let longest = work.len().div_ceil(PIECES_PER_THREAD * rayon::current_num_threads());
+    work.with_max_len(longest.max(1))
 }

@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 
+use itertools::izip;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::graph::Interval;
@@ -74,7 +75,8 @@ impl StateSet {
     }
 
     pub fn number_of(&self, state: &[u64]) -> Option<usize> {
-        self.find(state, hash(state)).ok()
+        let hash = hash(state);
+        self.find(state, hash, self.home(hash)).ok()
     }
 
     /// Adds the new ones of several states, laid end to end. Returns false if one was left out
@@ -92,8 +94,13 @@ impl StateSet {
         }
         // Reading every slot first lets the cache misses overlap.
         black_box(hashes.iter().fold(0, |all, &hash| all | self.slots[self.home(hash)]));
-        for (state, hash) in states.chunks_exact(self.words).zip(hashes) {
-            if let Err(vacant) = self.find(state, hash) {
+        // So does reading the states that they name.
+        let starts: Vec<usize> =
+            hashes.iter().map(|&hash| self.probe(hash, self.home(hash))).collect();
+        let named = |&at: &usize| (self.slots[at] as u32 as usize).saturating_sub(1) * self.words;
+        black_box(starts.iter().fold(0, |all, at| all | self.packed.get(named(at)).unwrap_or(&0)));
+        for (state, hash, start) in izip!(states.chunks_exact(self.words), hashes, starts) {
+            if let Err(vacant) = self.find(state, hash, start) {
                 if len >= capacity {
                     return false;
                 }
@@ -105,18 +112,26 @@ impl StateSet {
         true
     }
 
-    /// The state's number, or the slot where it belongs.
+    /// The first slot from `at` on that is free or has this hash.
     #[inline]
-    fn find(&self, state: &[u64], hash: u32) -> Result<usize, usize> {
-        let mut at = self.home(hash);
-        while self.slots[at] != 0 {
-            let number = self.slots[at] as u32 as usize - 1;
-            if (self.slots[at] >> 32) as u32 == hash && self.get(number).iter().eq(state) {
+    fn probe(&self, hash: u32, mut at: usize) -> usize {
+        while (self.slots[at] != 0) & ((self.slots[at] >> 32) as u32 != hash) {
+            at = (at + 1) & (self.slots.len() - 1);
+        }
+        at
+    }
+
+    /// The state's number, or the slot where it belongs. It is in none from its home to before `at`.
+    #[inline]
+    fn find(&self, state: &[u64], hash: u32, mut at: usize) -> Result<usize, usize> {
+        loop {
+            at = self.probe(hash, at);
+            let number = (self.slots[at] as u32 as usize).checked_sub(1).ok_or(at)?;
+            if self.get(number).iter().eq(state) {
                 return Ok(number);
             }
             at = (at + 1) & (self.slots.len() - 1);
         }
-        Err(at)
     }
 
     /// The hash's high bits choose, so that growing reads and writes the slots in order.
