@@ -24,8 +24,22 @@ macro_rules! compiled_for {
         $function
     };
 }
+
+/// Defines a register's methods, whose bodies are intrinsics. Code that is generic over the register
+/// must be reached only where its set `is_available`.
 #[cfg(target_arch = "x86_64")]
-pub(crate) use compiled_for;
+macro_rules! intrinsics {
+    ($(fn $name:ident $(<const $len:ident: usize>)? ($($parameters:tt)*) -> $result:ty $body:block)*) => {$(
+        #[inline(always)]
+        fn $name $(<const $len: usize>)? ($($parameters)*) -> $result {
+            // SAFETY: a kernel is built for a register only where the processor has it.
+            unsafe { $body }
+        }
+    )*};
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(crate) use {compiled_for, intrinsics};
 
 impl Instructions {
     pub fn is_available(self) -> bool {

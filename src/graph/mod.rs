@@ -215,6 +215,17 @@ impl Graph {
         }
     }
 
+    /// The operands of which an integer node is a weighted sum, if it is one.
+    pub fn weighted_operands(&self, id: Id) -> Option<Vec<(Id, i64)>> {
+        let factor = |of: Id, by: Id| Some(vec![(of, self.integer(by)?)]);
+        match self[id] {
+            Node::Binary(Binary::Add, [a, b]) => Some(vec![(a, 1), (b, 1)]),
+            Node::Binary(Binary::Subtract, [a, b]) => Some(vec![(a, 1), (b, -1)]),
+            Node::Binary(Binary::Multiply, [a, b]) => factor(a, b).or_else(|| factor(b, a)),
+            _ => None,
+        }
+    }
+
     /// Whether a position is within 1..=len whatever `len` is.
     pub fn is_inside(&self, position: Id) -> bool {
         matches!(self[position], Node::Position(_) | Node::Wrap(_) | Node::Len)

@@ -9,9 +9,11 @@ mod difference;
 mod split;
 mod tabulate;
 mod unroll;
+mod values;
 
 pub(crate) use difference::{Difference, Origin};
 pub(crate) use tabulate::Tables;
+pub(crate) use values::function_values;
 
 use crate::check::Typed;
 use crate::graph::{Binary, Domain, Graph, Id, Interval, Layout, Node, Ranges};
@@ -26,6 +28,8 @@ pub(crate) struct Plan {
     pub graph: Graph,
     pub shapes: Vec<Shape>,
     pub sums: Vec<Vec<Term>>,
+    /// What joins each sum's terms: `Add`, unless extrema were asked for.
+    pub folds: Vec<Binary>,
     /// The heuristic's value, with sum k as input k.
     pub formula: Id,
     /// The formula, or a look-up in its table.
@@ -34,9 +38,19 @@ pub(crate) struct Plan {
     pub domain: Domain,
 }
 
+/// What a plan may count as a sum.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Folds {
+    Sums,
+    /// Also a `min` or `max` of many terms, which has no differences.
+    SumsAndExtrema,
+}
+
 /// A function of a few tokens, or of a few tokens' places.
 pub(crate) struct Shape {
+    /// `body`, or a look-up in its table.
     pub root: Id,
+    pub body: Id,
     pub arity: usize,
     pub subject: Subject,
     /// Its values, if they are in a table.
@@ -84,14 +98,17 @@ impl Plan {
         domain: &Domain,
         tables: &mut Tables,
         room: usize,
+        folds: Folds,
     ) -> Option<Self> {
         let (unrolled, root) = unroll::unroll(typed, puzzle, domain)?;
-        let mut plan = split::split(unrolled, root, domain.clone())?;
+        let mut plan = split::split(unrolled, root, domain.clone(), folds)?;
         plan.tabulate(puzzle, tables, room);
-        let add = |total: Option<Interval>, term: &Term| {
-            Interval::apply(Binary::Add, total?, plan.shape(term).range)
+        let range = |(sum, &fold): (&Vec<Term>, &Binary)| {
+            let mut ranges = sum.iter().map(|term| plan.shape(term).range);
+            let first = ranges.next()?;
+            ranges.try_fold(first, |total, range| Interval::apply(fold, total, range))
         };
-        let ranges = plan.sums.iter().map(|sum| sum.iter().fold(Some(Interval::point(0)), add));
+        let ranges = plan.sums.iter().zip(&plan.folds).map(range);
         plan.domain.inputs = ranges.map(|range| range.unwrap_or(Interval::ALL)).collect();
         Some(plan)
     }
@@ -106,6 +123,10 @@ impl Plan {
 
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         self.sums.iter().flatten()
+    }
+
+    pub fn has_extrema(&self) -> bool {
+        self.folds.iter().any(|&fold| fold != Binary::Add)
     }
 
     pub fn reads_places(&self) -> bool {

@@ -4,14 +4,14 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{MAX_ARITY, Plan, Read, Shape, Subject, Term};
+use super::{Folds, MAX_ARITY, Plan, Read, Shape, Subject, Term};
 use crate::graph::{Binary, Domain, Graph, Id, Interval, Node, Type};
 
 /// Past these, keeping the sums up to date saves nothing over evaluating each child.
 const MAX_SUMS: usize = 16;
 const MAX_FORMULA_NODES: usize = 200;
 
-pub(super) fn split(unrolled: Graph, root: Id, domain: Domain) -> Option<Plan> {
+pub(super) fn split(unrolled: Graph, root: Id, domain: Domain, folds: Folds) -> Option<Plan> {
     let mut supports: FxHashMap<Id, Vec<Id>> = FxHashMap::default();
     for id in unrolled.reachable(&[root]) {
         let inherited = unrolled[id].operands().iter().flat_map(|operand| &supports[operand]);
@@ -22,10 +22,11 @@ pub(super) fn split(unrolled: Graph, root: Id, domain: Domain) -> Option<Plan> {
         supports.insert(id, support);
     }
     let (graph, shapes, sums, formula_nodes) = Default::default();
-    let mut splitter = Splitter { unrolled, supports, graph, shapes, sums, formula_nodes };
+    let mut splitter = Splitter { unrolled, supports, graph, shapes, folds, sums, formula_nodes };
     let formula = splitter.formula(root)?;
     let shape = |(root, (subject, arity))| Shape {
         root,
+        body: root,
         arity,
         subject,
         layout: None,
@@ -35,10 +36,12 @@ pub(super) fn split(unrolled: Graph, root: Id, domain: Domain) -> Option<Plan> {
     let shapes =
         splitter.shapes.into_iter().map(|((root, subject), arity)| (root, (subject, arity)));
     let shapes = shapes.map(shape).collect();
+    let (folds, sums) = splitter.sums.into_iter().unzip();
     Some(Plan {
         graph: splitter.graph,
         shapes,
-        sums: splitter.sums,
+        sums,
+        folds,
         formula,
         compiled_formula: formula,
         domain,
@@ -63,7 +66,8 @@ struct Splitter {
     graph: Graph,
     /// Each shape's arity.
     shapes: IndexMap<(Id, Subject), usize, FxBuildHasher>,
-    sums: Vec<Vec<Term>>,
+    folds: Folds,
+    sums: Vec<(Binary, Vec<Term>)>,
     /// The unrolled nodes that are in the formula, once translated.
     formula_nodes: FxHashMap<Id, Option<Id>>,
 }
@@ -78,9 +82,16 @@ impl Splitter {
             return None;
         }
         let is_sum = self.unrolled.type_of(id) == Type::INT
-            && (self.is_narrow(id) || self.weighted_operands(id).is_some());
+            && (self.is_narrow(id) || self.unrolled.weighted_operands(id).is_some());
         let translated = if is_sum {
             self.linear_combination(id)?
+        } else if let Some((fold, terms, others)) = self.extremum(id) {
+            let mut total = self.sum(fold, terms)?;
+            for other in others {
+                let other = self.formula(other)?;
+                total = self.graph.binary(fold, total, other);
+            }
+            total
         } else {
             let node = self.unrolled[id].clone();
             node.operands().iter().try_for_each(|&operand| self.formula(operand).map(drop))?;
@@ -94,31 +105,46 @@ impl Splitter {
         self.supports[&id].len() <= MAX_ARITY
     }
 
-    /// The operands of which an integer node is a weighted sum, if it is one.
-    fn weighted_operands(&self, id: Id) -> Option<Vec<(Id, i64)>> {
-        let factor = |of: Id, by: Id| Some(vec![(of, self.unrolled.integer(by)?)]);
-        match self.unrolled[id] {
-            Node::Binary(Binary::Add, [a, b]) => Some(vec![(a, 1), (b, 1)]),
-            Node::Binary(Binary::Subtract, [a, b]) => Some(vec![(a, 1), (b, -1)]),
-            Node::Binary(Binary::Multiply, [a, b]) => factor(a, b).or_else(|| factor(b, a)),
-            _ => None,
-        }
-    }
-
     /// The operands at the bottom of nested weighted sums, with their total weights. Weights may
     /// wrap: the result fits in 64 bits, so it is right modulo 2^64 only if it is right.
     fn flatten(&self, root: Id) -> Vec<(Id, i64)> {
         let mut weights = FxHashMap::from_iter([(root, 1_i64)]);
-        let inner =
-            self.unrolled.reachable_where(&[root], |id| self.weighted_operands(id).is_some());
+        let inner = self
+            .unrolled
+            .reachable_where(&[root], |id| self.unrolled.weighted_operands(id).is_some());
         for &id in inner.iter().rev() {
             let weight = weights.remove(&id).unwrap_or(0);
-            for (operand, factor) in self.weighted_operands(id).into_iter().flatten() {
+            for (operand, factor) in self.unrolled.weighted_operands(id).into_iter().flatten() {
                 let total = weights.entry(operand).or_insert(0);
                 *total = total.wrapping_add(weight.wrapping_mul(factor));
             }
         }
         weights.into_iter().filter(|&(_, weight)| weight != 0).sorted_unstable().collect()
+    }
+
+    /// The operator of a `min` or `max` over many terms, those terms, and its other operands.
+    fn extremum(&self, root: Id) -> Option<(Binary, Vec<Id>, Vec<Id>)> {
+        let graph = &self.unrolled;
+        let Node::Binary(fold @ (Binary::Min | Binary::Max), _) = graph[root] else { return None };
+        if self.folds == Folds::Sums || graph.type_of(root) != Type::INT {
+            return None;
+        }
+        let is_inner = |id: Id| matches!(graph[id], Node::Binary(own, _) if own == fold);
+        let inner = graph.reachable_where(&[root], is_inner);
+        let operands = inner.iter().flat_map(|&id| graph[id].operands()).copied();
+        let (terms, others): (Vec<Id>, Vec<Id>) = (operands.filter(|&id| !is_inner(id)).unique())
+            .partition(|id| (1..=MAX_ARITY).contains(&self.supports[id].len()));
+        (terms.len() > MAX_ARITY).then_some((fold, terms, others))
+    }
+
+    /// The formula's input for a fold of these terms.
+    fn sum(&mut self, fold: Binary, terms: impl IntoIterator<Item = Id>) -> Option<Id> {
+        let sum = (fold, terms.into_iter().map(|id| self.term(id)).collect::<Option<_>>()?);
+        let number = self.sums.iter().position(|known| *known == sum).unwrap_or_else(|| {
+            self.sums.push(sum);
+            self.sums.len() - 1
+        });
+        Some(self.graph.add(Node::Input(number as u32)))
     }
 
     fn linear_combination(&mut self, root: Id) -> Option<Id> {
@@ -138,12 +164,7 @@ impl Splitter {
             }
         }
         if !by_support.is_empty() {
-            let sum: Vec<Term> =
-                by_support.into_values().map(|id| self.term(id)).collect::<Option<_>>()?;
-            let number =
-                self.sums.iter().position(|known| *known == sum).unwrap_or(self.sums.len());
-            self.sums.extend((number == self.sums.len()).then_some(sum));
-            let sum = self.graph.add(Node::Input(number as u32));
+            let sum = self.sum(Binary::Add, by_support.into_values())?;
             rest = self.graph.add_multiple(rest, 1, sum);
         }
         let constant = self.graph.int(constant);

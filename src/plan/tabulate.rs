@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{MAX_ARITY, Plan, Read, Shape, Term};
-use crate::graph::{Binary, Id, Interpreter, Interval, Layout, Node, Type, Unary, Value};
+use super::{MAX_ARITY, Plan, Read, Shape, Term, function_values};
+use crate::graph::{Binary, Id, Interval, Layout, Node, Type, Unary};
 use crate::puzzle::Puzzle;
 
 /// The values of a sketch's holes, then of the tabulated shapes.
@@ -117,22 +117,8 @@ impl Plan {
         Some(laws.into_iter().filter_map(symmetry).collect())
     }
 
-    /// A function's values, if they are known now and fit in 32 bits.
     fn values(&self, root: Id, layout: &Layout, puzzle: &Puzzle) -> Option<Vec<i32>> {
-        let nodes = self.graph.reachable(&[root]);
-        if nodes.iter().any(|&id| matches!(self.graph[id], Node::Hole(..))) {
-            return None;
-        }
-        // The state only gives lists their length.
-        let state = vec![Value::Int(0); puzzle.size];
-        let mut interpreter = Interpreter::new(&self.graph, &[root]);
-        let mut entries = Vec::with_capacity(layout.entries());
-        layout.try_for_each_point(|point| {
-            interpreter.run(&state, point).ok()?;
-            entries.push(interpreter.value(root).as_int().try_into().ok()?);
-            Some(())
-        })?;
-        Some(entries)
+        function_values(&self.graph, root, layout, puzzle.size)
     }
 
     fn store(&mut self, shape: &mut Shape, layout: Layout, entries: &[i32], tables: &mut Tables) {

@@ -47,6 +47,12 @@ impl Move {
         child
     }
 
+    /// What the move brings to a position, unless it leaves that alone.
+    pub fn change_at(&self, position: u16) -> Option<Change> {
+        let at = self.changes.binary_search_by_key(&position, |change| change.to).ok()?;
+        Some(self.changes[at])
+    }
+
     /// The state that the move turns into `state`.
     pub fn undo(&self, state: &[i16]) -> Vec<i16> {
         let mut parent = state.to_vec();

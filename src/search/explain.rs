@@ -8,7 +8,7 @@ use super::children::Children;
 use super::kernel::Strategy;
 use super::{FastPath, Kernel};
 use crate::error::Result;
-use crate::graph::{Fold, Interval, Node, Scalar};
+use crate::graph::{Binary, Fold, Interval, Node, Scalar};
 use crate::plan::{Origin, Plan, Subject, Term};
 use crate::processor::Instructions;
 use crate::program::{Program, Rounding};
@@ -96,6 +96,10 @@ fn describe(strategy: &Strategy) -> &'static str {
             "all children at once, a byte lane each, in AVX-512"
         }
         Strategy::Wide(..) => "all children at once, a byte lane each, in AVX2",
+        Strategy::Words(_, Instructions::Avx512) => {
+            "all terms and children at once, in 16-bit lanes of AVX-512"
+        }
+        Strategy::Words(..) => "all terms and children at once, in 16-bit lanes of AVX2",
         Strategy::Packed(_) => "the state in one integer, and one look-up for each child",
         Strategy::Flat(_, Children::Unrolled(_), _) => {
             "straight-line native code for all children's changes"
@@ -107,10 +111,15 @@ fn describe(strategy: &Strategy) -> &'static str {
 
 fn increments(plan: &Plan, puzzle: &Puzzle) -> Vec<String> {
     let mut lines = vec![format!("h = {}", quote(&plan.graph.decompile(plan.formula).0))];
-    for (sum, number) in plan.sums.iter().zip(1..) {
+    for ((sum, fold), number) in plan.sums.iter().zip(&plan.folds).zip(1..) {
         let kinds = sum.iter().map(|term| kind(plan, term)).counts().into_iter();
         let kinds = kinds.sorted_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0))).take(MAX_LISTED);
         lines.extend(kinds.map(|(kind, count)| format!("sum{number}: {count} × {kind}")));
+        if *fold != Binary::Add {
+            let which = if *fold == Binary::Min { "least" } else { "greatest" };
+            lines.push(format!("sum{number}: the {which} of its terms, found anew for each child"));
+            continue;
+        }
         let differences = plan.differences(sum, puzzle, true, usize::MAX).unwrap_or_default();
         let Interval { low, high } =
             Interval::around(differences.iter().map(|one| one.terms.len() as i64));

@@ -4,12 +4,14 @@ use super::children::{Blueprint, Children, Evaluator, Lookups};
 use super::guards::Guards;
 use super::ida::{Request, Tally};
 use super::steps::Steps;
-use super::walk::{Engine, Flat, MAX_MAGNITUDE, PackedPlan, Portable, WidePlan};
+use super::walk::{
+    Engine, Flat, MAX_MAGNITUDE, PackedPlan, Portable, WidePlan, WordKernel, word_kernel,
+};
 use super::{Beam, Progress};
 use crate::check::Typed;
 use crate::error::{Result, refuse};
 use crate::graph::{Domain, Interval, Layout, Node, Ranges, Scalar, Type};
-use crate::plan::{Plan, Tables};
+use crate::plan::{Folds, Plan, Tables};
 use crate::processor::Instructions;
 use crate::puzzle::Puzzle;
 
@@ -54,8 +56,26 @@ pub(crate) struct Kernel<'a> {
 
 pub(super) enum Strategy<'a> {
     Wide(WidePlan<'a>, Instructions),
+    Words(Box<dyn WordKernel + 'a>, Instructions),
     Packed(PackedPlan<'a>),
     Flat(Steps, Children, Lookups),
+}
+
+impl<'a> Strategy<'a> {
+    /// The narrowest lanes that the plan suits, with their operations in one expansion.
+    fn in_lanes(
+        plan: &Plan,
+        tables: &Tables,
+        puzzle: &'a Puzzle,
+        set: Instructions,
+        without: &[FastPath],
+    ) -> Option<(f64, Self)> {
+        match WidePlan::new(plan, tables, puzzle).filter(|wide| wide.engine(set).is_some()) {
+            Some(wide) => Some((wide.operations(), Self::Wide(wide, set))),
+            None => word_kernel(plan, tables, puzzle, set, without)
+                .map(|words| (words.operations(), Self::Words(words, set))),
+        }
+    }
 }
 
 impl<'a> Kernel<'a> {
@@ -129,29 +149,30 @@ impl<'a> Kernel<'a> {
         let may = |path| !without.contains(&path);
         let holes = tables.layouts.clone();
         let room = if may(FastPath::Tables) { MAX_TABLE_ENTRIES } else { 0 };
-        let mut plan = may(FastPath::Increments)
-            .then(|| Plan::new(typed, puzzle, domain, &mut tables, room))
-            .flatten();
         let guards = Guards::new(puzzle)?;
+        let sets = [(FastPath::Avx512, Instructions::Avx512), (FastPath::Avx2, Instructions::Avx2)];
+        let has_lanes = holes.is_empty() && !guards.reads_state();
+        let sets =
+            sets.into_iter().filter(|&(path, set)| has_lanes && may(path) && set.is_available());
+        let set = sets.map(|(_, set)| set).next();
+        let new_plan = |tables: &mut Tables, folds| {
+            may(FastPath::Increments)
+                .then(|| Plan::new(typed, puzzle, domain, tables, room, folds))?
+        };
+        let folds = if set.is_some() { Folds::SumsAndExtrema } else { Folds::Sums };
+        let mut plan = new_plan(&mut tables, folds);
 
-        let special = plan.as_ref().filter(|_| holes.is_empty()).and_then(|plan| match &guards {
-            Guards::Open(_) => {
-                let wide = WidePlan::new(plan, &tables, puzzle)?;
-                let sets = [
-                    (FastPath::Avx512, Instructions::Avx512),
-                    (FastPath::Avx2, Instructions::Avx2),
-                ];
-                let (_, set) = sets
-                    .into_iter()
-                    .find(|&(path, set)| may(path) && wide.engine(set).is_some())?;
-                Some((wide.operations(), Strategy::Wide(wide, set)))
-            }
-            Guards::Pivot(pivot) if may(FastPath::Packing) => {
+        let special = plan.as_ref().and_then(|plan| match (&guards, set) {
+            (Guards::Pivot(pivot), _) if holes.is_empty() && may(FastPath::Packing) => {
                 let packed = PackedPlan::new(plan, &tables, puzzle, pivot)?;
                 Some((PackedPlan::OPERATIONS, Strategy::Packed(packed)))
             }
-            _ => None,
+            (_, set) => Strategy::in_lanes(plan, &tables, puzzle, set?, without),
         });
+        if special.is_none() && plan.as_ref().is_some_and(Plan::has_extrema) {
+            tables = Tables::default();
+            plan = new_plan(&mut tables, Folds::Sums);
+        }
         let (operations, strategy) = match special {
             Some(special) => special,
             None => {
@@ -189,6 +210,7 @@ impl<'a> Kernel<'a> {
     pub fn searcher(&self) -> Searcher<'_> {
         let engine = match &self.strategy {
             Strategy::Wide(wide, set) => wide.engine(*set).expect("it was built once before"),
+            Strategy::Words(words, _) => words.engine(),
             Strategy::Packed(packed) => packed.engine(self.use_avx2),
             Strategy::Flat(steps, children, lookups) => {
                 let flat = Flat::new(self.puzzle, steps, &self.guards, children, lookups);

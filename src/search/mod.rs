@@ -15,6 +15,7 @@ mod race;
 mod solver;
 mod steps;
 mod walk;
+mod words;
 
 pub use beam::Beam;
 pub(crate) use children::{Evaluator, round_estimate};

@@ -12,13 +12,16 @@ pub fn puzzle(name: &str, size: usize) -> Puzzle {
     PuzzleFamily::load(name).unwrap().at_size(size).unwrap()
 }
 
-pub const CONFIGURATIONS: [&[FastPath]; 6] = [
+pub const CONFIGURATIONS: [&[FastPath]; 9] = [
     &[],
     &[Avx512],
+    &[Avx512, Unrolling],
     &[Avx512, Avx2, Packing],
     &[Avx512, Avx2, Packing, Unrolling],
-    &[Tables],
     &[Tables, Unrolling],
+    &[Avx512, Tables, Unrolling],
+    &[Avx512, Avx2, Tables],
+    &[Avx512, Avx2, Tables, Unrolling],
 ];
 
 #[test]
@@ -93,6 +96,54 @@ fn fast_paths_agree_where_vectors_and_tables_change_size() {
             }
         }
     }
+}
+
+/// A fold of a random body over a few shifts of the state or of its inverse.
+fn fold_of_neighbours(random: &mut Random) -> String {
+    let (arity, subject) =
+        (1 + random.below(3), random.pick(&["state", "state", "inverse(state)"]));
+    let shared = if subject == "state" && random.below(5) == 0 { "state[1]" } else { "var1" };
+    let body = random.scalar(&[shared, "var1", "var2", "var3"][..=arity], 3);
+    let column = |number| match (number, random.below(3), random.pick(&["1", "-1", "2", "-3", "5"]))
+    {
+        (0, ..) => subject.to_owned(),
+        (_, 0, offset) => format!("shift({subject}, {offset}, len + 1)"),
+        (_, _, offset) => format!("neighbor({subject}, {offset})"),
+    };
+    let columns = (0..arity).map(column).collect::<Vec<_>>().join(", ");
+    format!("{}(map({body}, {columns}))", random.pick(&["sum", "sum", "sum", "sum", "min", "max"]))
+}
+
+#[test]
+fn word_lanes_agree_on_random_terms_and_formulas() {
+    let (mut random, mut in_words) = (Random::new(7), 0);
+    for _ in 0..120 {
+        let name = random.pick(&[
+            "pancake",
+            "topspin",
+            "pancake",
+            "topspin",
+            "burnt-pancake",
+            "reversals",
+        ]);
+        let sizes: &[usize] =
+            if name == "reversals" { &[7, 12] } else { &[9, 15, 16, 17, 32, 33, 70] };
+        let puzzle = puzzle(name, sizes[random.below(sizes.len())]);
+        let [a, b] = [(); 2].map(|()| fold_of_neighbours(&mut random));
+        let formula = match random.below(4) {
+            0 => "a".to_owned(),
+            1 => random.scalar(&["a", "b"], 2),
+            2 => format!("0.3 * a - 1.5 * {}", random.scalar(&["a", "b"], 2)),
+            _ => "if a * 0.5 < b then abs(a / 3.0) else max(0.1 * b, 2.5)".to_owned(),
+        };
+        let text = format!("let a = {a}; let b = {b}; {formula}");
+        if assert_fast_paths_agree(&puzzle, &text, &puzzle.random_states(1, 1), 40) {
+            let explanation = Program::parse(&text).unwrap().explain(&puzzle).unwrap();
+            in_words += usize::from(explanation.kernel.contains("16-bit lanes"));
+        }
+    }
+    let gap = Program::load("gap").unwrap().explain(&puzzle("pancake", 9)).unwrap();
+    assert!(in_words > 60 || !gap.kernel.contains("AVX"), "{in_words}");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::decomposition::{Decomposition, Part, meet};
 use super::wording::{formula, part_name, span};
 use crate::check::Typed;
 use crate::graph::{Interval, inverse};
-use crate::plan::{Plan, Subject, Tables, Term};
+use crate::plan::{Folds, Plan, Subject, Tables, Term};
 use crate::puzzle::Puzzle;
 use crate::report::counted;
 
@@ -75,7 +75,7 @@ pub(super) fn decompose(
     effort: Effort,
 ) -> Option<(Decomposition, Vec<Lead>)> {
     let mut tables = Tables::default();
-    let plan = Plan::new(typed, puzzle, &puzzle.domain(), &mut tables, TABLE_ROOM)?;
+    let plan = Plan::new(typed, puzzle, &puzzle.domain(), &mut tables, TABLE_ROOM, Folds::Sums)?;
     let moderate = Interval::new(-MAX_TERM, MAX_TERM);
     if !plan.shapes.iter().all(|shape| shape.range.within(moderate)) {
         return None;

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::places::BLOCK;
 use super::{Lookups, PlaceRows};
 use crate::error::Result;
 use crate::graph::Layout;
@@ -53,7 +54,8 @@ impl Looped {
         mut listing: Option<&mut String>,
     ) -> Result<Option<Self>> {
         let compiled = plan.shapes.iter().filter(|shape| shape.layout.is_none()).count();
-        let Some(places) = PlaceRows::new(plan, puzzle).filter(|_| compiled <= MAX_COMPILED_SHAPES)
+        let Some(places) =
+            PlaceRows::new(plan, puzzle, BLOCK).filter(|_| compiled <= MAX_COMPILED_SHAPES)
         else {
             return Ok(None);
         };

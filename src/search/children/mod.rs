@@ -15,7 +15,8 @@ use crate::puzzle::Puzzle;
 use batched::Batch;
 pub(crate) use batched::{Evaluator, round_estimate};
 use looped::Looped;
-pub(super) use places::PlaceRows;
+pub(super) use places::{PlaceRows, destinations, locate};
+pub(super) use unrolled::operations as unrolled_operations;
 
 /// Straight-line code past about this many operations compiles slowly and outgrows the cache.
 const MAX_UNROLLED_OPERATIONS: usize = 12_000;
@@ -74,7 +75,7 @@ impl Children {
         let Blueprint { typed, plan, puzzle, domain, tables } = blueprint;
         let layouts = &tables.layouts;
         let flat = plan.filter(|plan| may_unroll && !plan.reads_places());
-        let own = flat.map(|plan| unrolled::operations(plan, plan.terms(), 1));
+        let own = flat.map(|plan| unrolled_operations(plan, [], 1));
         let own = own.filter(|&operations| operations <= MAX_UNROLLED_EVALUATION);
         let each =
             own.map_or_else(|| typed.operations(puzzle.size), |operations| operations as f64);
@@ -84,9 +85,8 @@ impl Children {
         if let Some((plan, differences)) =
             plan.and_then(|plan| Some((plan, differences(plan, puzzle, rescoring)?)))
         {
-            let changed = differences.iter().flatten().flat_map(|difference| &difference.terms);
-            let terms = plan.terms().chain(changed.map(|(term, _)| term));
-            let operations = unrolled::operations(plan, terms, puzzle.moves.len());
+            let operations =
+                unrolled_operations(plan, differences.iter().flatten(), puzzle.moves.len());
             if flat.is_some()
                 && operations <= MAX_UNROLLED_OPERATIONS
                 && operations as f64 <= rescoring
@@ -140,7 +140,8 @@ impl Children {
     /// Brings what is derived from the tables up to date.
     pub fn prepare(&self, lookups: &mut Lookups) {
         if let Self::Looped(looped) = self {
-            looped.places.fill(&lookups.tables, &mut lookups.place_rows);
+            lookups.place_rows.resize(looped.places.entries(), 0);
+            looped.places.fill(&lookups.tables, &mut lookups.place_rows, |entry| entry);
         }
     }
 

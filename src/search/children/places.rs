@@ -9,17 +9,14 @@ use crate::plan::{Plan, Subject};
 use crate::puzzle::Puzzle;
 
 const MAX_ENTRIES: usize = 1 << 24;
-/// Rows are padded to whole blocks of this many entries, which is three AVX2 registers.
-const BLOCK: usize = 24;
+/// The block of `add_up`, which is three AVX2 registers.
+pub(super) const BLOCK: usize = 24;
 
 pub(in crate::search) struct PlaceRows {
     size: usize,
-    /// The moves, and staying put.
-    children: usize,
-    /// A row's entries: one for each move, one for staying put, then padding.
+    /// A row's entries: one for each move, one for staying put, then padding to whole blocks.
     width: usize,
-    /// For each place, a row of where its token goes, from 1.
-    destinations: Vec<i64>,
+    destinations: Vec<i16>,
     /// The tables of the shapes that read places.
     shapes: Vec<Layout>,
     sums: Vec<Vec<PlaceTerm>>,
@@ -35,8 +32,8 @@ struct PlaceTerm {
 
 impl PlaceRows {
     /// Nothing, if a term over places is not a table of one or two of them, or the rows are too many.
-    pub fn new(plan: &Plan, puzzle: &Puzzle) -> Option<Self> {
-        let (size, width) = (puzzle.size, (puzzle.moves.len() + 1).next_multiple_of(BLOCK));
+    pub fn new(plan: &Plan, puzzle: &Puzzle, block: usize) -> Option<Self> {
+        let (size, width) = (puzzle.size, (puzzle.moves.len() + 1).next_multiple_of(block));
         let (mut shapes, mut first_rows, mut rows) = (Vec::new(), Vec::new(), 0);
         for shape in &plan.shapes {
             first_rows.push(rows);
@@ -56,7 +53,7 @@ impl PlaceRows {
                 let reads = plan.reads(term);
                 let tokens = [reads[0].at + 1, reads[reads.len() - 1].at + 1];
                 PlaceTerm {
-                    first_block: first_rows[term.shape as usize] * width / BLOCK,
+                    first_block: first_rows[term.shape as usize] * width / block,
                     stride: size * (reads.len() - 1),
                     tokens,
                 }
@@ -66,29 +63,22 @@ impl PlaceRows {
         if rows * width > MAX_ENTRIES {
             return None;
         }
-        let places = if rows == 0 { 0 } else { size as i64 };
-        let mut destinations: Vec<i64> =
-            (1..=places).flat_map(|place| vec![place; width]).collect();
-        for (number, step) in puzzle.moves.iter().enumerate().filter(|_| rows > 0) {
-            for change in &step.changes {
-                destinations[usize::from(change.from) * width + number] = i64::from(change.to) + 1;
-            }
-        }
-        Some(Self {
-            size,
-            children: puzzle.moves.len() + 1,
-            width,
-            destinations,
-            shapes,
-            sums,
-            rows,
-        })
+        let destinations = if rows == 0 { Vec::new() } else { destinations(puzzle, width) };
+        Some(Self { size, width, destinations, shapes, sums, rows })
+    }
+
+    pub fn entries(&self) -> usize {
+        self.rows * self.width
+    }
+
+    /// How many rows the nth sum adds up.
+    pub fn terms(&self, sum: usize) -> usize {
+        self.sums[sum].len()
     }
 
     /// A model of the operations in one expansion.
     pub fn operations(&self) -> f64 {
-        (self.sums.iter().map(Vec::len).sum::<usize>() * self.children.next_multiple_of(16) / 4)
-            as f64
+        (self.sums.iter().map(Vec::len).sum::<usize>() * self.width / 4) as f64
     }
 
     pub fn scratch_words(&self) -> usize {
@@ -96,23 +86,30 @@ impl PlaceRows {
     }
 
     /// Derives the rows from the shapes' tables.
-    pub fn fill(&self, tables: &[i32], rows: &mut Vec<i32>) {
-        rows.clear();
-        rows.reserve(self.rows * self.width);
+    pub fn fill<T>(&self, tables: &[i32], rows: &mut [T], narrow: impl Fn(i32) -> T) {
+        let mut rows = rows.chunks_exact_mut(self.width);
         let each_place = || self.destinations.chunks_exact(self.width);
         for layout in &self.shapes {
-            for first in each_place() {
-                if layout.arguments.len() == 1 {
-                    rows.extend(first.iter().map(|&place| tables[layout.index([place])]));
-                    continue;
-                }
-                for second in each_place() {
-                    rows.extend(
-                        first.iter().zip(second).map(|(&a, &b)| tables[layout.index([a, b])]),
-                    );
+            let table = &tables[layout.span()];
+            // A term of one place has one row for each, and no first argument.
+            let firsts = if layout.arguments.len() == 1 { 1 } else { self.size };
+            let stride = if layout.arguments.len() == 1 { 0 } else { self.size };
+            for first in each_place().take(firsts) {
+                for (second, row) in each_place().zip(&mut rows) {
+                    for ((entry, &a), &b) in row.iter_mut().zip(first).zip(second) {
+                        *entry = narrow(table[(a as usize - 1) * stride + b as usize - 1]);
+                    }
                 }
             }
         }
+    }
+
+    /// The first block of each row that the nth sum adds up. `places` come from `locate`.
+    #[inline(always)]
+    pub fn starts(&self, sum: usize, places: &[i32]) -> impl Iterator<Item = usize> {
+        self.sums[sum].iter().map(|&PlaceTerm { first_block, stride, tokens: [a, b] }| {
+            first_block + stride * places[usize::from(a)] as usize + places[usize::from(b)] as usize
+        })
     }
 
     /// The terms of the nth sum, added up for each child and then for the state itself.
@@ -124,23 +121,15 @@ impl PlaceRows {
         rows: &[i32],
         scratch: &'a mut [i32],
     ) -> &'a [i32] {
-        let terms = &self.sums[sum];
-        if terms.is_empty() {
+        if self.sums[sum].is_empty() {
             return &[];
         }
         let (totals, places) = scratch.split_at_mut(self.width);
-        let (blocks, blocks_in_row) = (rows.as_chunks::<BLOCK>().0, self.width / BLOCK);
-        for (at, token) in state.iter().enumerate() {
-            if let Some(place) = places.get_mut(usize::from(token.unsigned_abs())) {
-                *place = (at * blocks_in_row) as i32;
-            }
-        }
+        locate(state, self.width / BLOCK, places);
         // One block of every row at a time, so that its total stays in registers.
         for (column, total) in totals.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
-            let (mut so_far, blocks) = ([0; BLOCK], &blocks[column..]);
-            for &PlaceTerm { first_block, stride, tokens: [a, b] } in terms {
-                let place = |token: u16| places[usize::from(token)] as usize;
-                let block = &blocks[first_block + stride * place(a) + place(b)];
+            let (mut so_far, blocks) = ([0; BLOCK], &rows.as_chunks::<BLOCK>().0[column..]);
+            for block in self.starts(sum, places).map(|start| &blocks[start]) {
                 for lane in 0..BLOCK {
                     so_far[lane] += block[lane];
                 }
@@ -148,5 +137,27 @@ impl PlaceRows {
             *total = so_far;
         }
         totals
+    }
+}
+
+/// For each place, a row of where each move takes its token, from 1. The rest of a row stays put.
+pub(in crate::search) fn destinations(puzzle: &Puzzle, width: usize) -> Vec<i16> {
+    let mut rows: Vec<i16> =
+        (1..=puzzle.size as i16).flat_map(|place| vec![place; width]).collect();
+    for (number, step) in puzzle.moves.iter().enumerate() {
+        for change in &step.changes {
+            rows[usize::from(change.from) * width + number] = change.to as i16 + 1;
+        }
+    }
+    rows
+}
+
+/// Writes each token's place, from 0, times `blocks_in_row`.
+#[inline(always)]
+pub(in crate::search) fn locate(state: &[i16], blocks_in_row: usize, places: &mut [i32]) {
+    for (at, token) in state.iter().enumerate() {
+        if let Some(place) = places.get_mut(usize::from(token.unsigned_abs())) {
+            *place = (at * blocks_in_row) as i32;
+        }
     }
 }

@@ -5,14 +5,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::graph::{Binary, Graph, Id};
 use crate::plan::{Difference, Origin, Plan, Read, Term};
 
-/// A model of the operations that add up `terms` and apply the formula to `states` states.
-pub(super) fn operations<'a>(
-    plan: &Plan,
-    terms: impl Iterator<Item = &'a Term>,
+/// A model of the operations that add up the terms and `differences`, and apply the formula to `states` states.
+pub(in crate::search) fn operations<'a>(
+    plan: &'a Plan,
+    differences: impl IntoIterator<Item = &'a Difference>,
     states: usize,
 ) -> usize {
     let costs: Vec<usize> =
         plan.shapes.iter().map(|shape| shape.arity + plan.operations(shape.root)).collect();
+    let changed = differences.into_iter().flat_map(|difference| &difference.terms);
+    let terms = plan.terms().chain(changed.map(|(term, _)| term));
     let mut seen = FxHashSet::default();
     let cost = |term: &Term| 1 + if seen.insert(*term) { costs[term.shape as usize] } else { 0 };
     terms.map(cost).sum::<usize>() + states * (1 + plan.operations(plan.formula))

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::picks::{LevelNode, Picks};
 use super::{LayerWalker, MAX_MAGNITUDE, Overshoot, Walker};
 use crate::graph::Interval;
 use crate::puzzle::Puzzle;
@@ -23,18 +24,7 @@ pub(in crate::search) struct Flat<'a> {
     scratch: ChildScratch,
     guard_scratch: GuardScratch,
     states: Vec<i16>,
-    /// For each level, a bit for each move whose child was picked.
-    picks: Vec<u64>,
-    words_per_level: usize,
-}
-
-#[derive(Clone, Copy)]
-pub(in crate::search) struct FlatNode {
-    level: usize,
-    /// The word of the level's picks that is being taken, and what is left of it.
-    word: u32,
-    bits: u64,
-    remaining: u32,
+    picks: Picks,
 }
 
 impl<'a> Flat<'a> {
@@ -55,54 +45,40 @@ impl<'a> Flat<'a> {
             scratch: children.scratch(puzzle),
             guard_scratch: GuardScratch::default(),
             states: vec![0; puzzle.size],
-            picks: Vec::new(),
-            words_per_level: puzzle.moves.len().div_ceil(64).max(1),
+            picks: Picks::new(puzzle.moves.len()),
         }
-    }
-
-    /// The move of the next picked child.
-    #[inline(always)]
-    fn take_step(&self, parent: &mut FlatNode) -> u32 {
-        while parent.bits == 0 {
-            parent.word += 1;
-            parent.bits = self.picks[parent.level * self.words_per_level + parent.word as usize];
-        }
-        let step = 64 * parent.word + parent.bits.trailing_zeros();
-        parent.bits &= parent.bits - 1;
-        parent.remaining -= 1;
-        step
     }
 }
 
 impl Walker for Flat<'_> {
-    type Node = FlatNode;
+    type Node = LevelNode;
 
-    fn start(&mut self, state: &[i16]) -> (FlatNode, i64) {
+    fn start(&mut self, state: &[i16]) -> (LevelNode, i64) {
         assert!(state.iter().all(|&token| self.tokens.contains(token.into())));
         self.states[..self.puzzle.size].copy_from_slice(state);
         // SAFETY: the tokens were just checked, and only `replace_table` changes the tables.
         let value =
             unsafe { self.children.value(state, self.steps, &self.lookups, &mut self.scratch) };
-        (FlatNode { level: 0, word: 0, bits: 0, remaining: 0 }, value)
+        (LevelNode::at(0), value)
     }
 
     #[inline(always)]
-    fn is_goal(&self, node: &FlatNode) -> bool {
+    fn is_goal(&self, node: &LevelNode) -> bool {
         self.puzzle
             .goals
-            .contains(&self.states[node.level * self.puzzle.size..][..self.puzzle.size])
+            .contains(&self.states[node.depth * self.puzzle.size..][..self.puzzle.size])
     }
 
     #[inline(always)]
     fn expand(
         &mut self,
-        node: &mut FlatNode,
+        node: &mut LevelNode,
         last: Option<u32>,
         room: i64,
         overshoot: &mut Overshoot,
     ) -> u64 {
-        let state = &self.states[node.level * self.puzzle.size..][..self.puzzle.size];
-        let picks = &mut self.picks[node.level * self.words_per_level..][..self.words_per_level];
+        let state = &self.states[node.depth * self.puzzle.size..][..self.puzzle.size];
+        let picks = self.picks.of(node);
         let skipped = last.and_then(|last| self.steps.undone_by[last as usize]);
         // SAFETY: moves keep the tokens within the range that `start` checked.
         let allowed = unsafe { self.guards.allowed(state, &mut self.guard_scratch) };
@@ -137,23 +113,22 @@ impl Walker for Flat<'_> {
                 count + 1
             })
         };
-        (node.bits, node.remaining) = (picks[0], picks.iter().map(|word| word.count_ones()).sum());
+        node.start_on(picks);
         looked_at as u64
     }
 
     #[inline(always)]
-    fn has_child(node: &FlatNode) -> bool {
-        node.remaining > 0
+    fn has_child(node: &LevelNode) -> bool {
+        node.has_child()
     }
 
     #[inline(always)]
-    fn take_child(&mut self, parent: &mut FlatNode) -> (u32, i64, FlatNode) {
-        let step = self.take_step(parent);
+    fn take_child(&mut self, parent: &mut LevelNode) -> (u32, i64, LevelNode) {
+        let step = self.picks.take_step(parent);
         let size = self.puzzle.size;
-        let (state, child) = self.states[parent.level * size..][..2 * size].split_at_mut(size);
+        let (state, child) = self.states[parent.depth * size..][..2 * size].split_at_mut(size);
         self.steps.apply(step as usize, state, child);
-        let child = FlatNode { level: parent.level + 1, word: 0, bits: 0, remaining: 0 };
-        (step, self.steps.costs[step as usize], child)
+        (step, self.steps.costs[step as usize], LevelNode::at(parent.depth + 1))
     }
 
     unsafe fn replace_table(&mut self, span: Range<usize>, entries: &[i32]) {
@@ -163,12 +138,12 @@ impl Walker for Flat<'_> {
     }
 
     fn bytes_per_level(&self) -> usize {
-        2 * self.puzzle.size + 8 * self.words_per_level
+        2 * self.puzzle.size + self.picks.bytes_per_level()
     }
 
     fn reserve(&mut self, levels: usize) {
         self.states.resize(levels * self.puzzle.size, 0);
-        self.picks.resize(levels * self.words_per_level, 0);
+        self.picks.reserve(levels);
     }
 }
 
@@ -201,10 +176,10 @@ impl LayerWalker for Flat<'_> {
         mut offer: impl FnMut(u32, i64, i32),
     ) -> u64 {
         self.states.copy_from_slice(state);
-        let mut node = FlatNode { level: 0, word: 0, bits: 0, remaining: 0 };
+        let mut node = LevelNode::at(0);
         let looked_at = self.expand(&mut node, last, room, &mut { Overshoot::IGNORED });
         while Self::has_child(&node) {
-            let step = self.take_step(&mut node) as usize;
+            let step = self.picks.take_step(&mut node) as usize;
             offer(step as u32, self.steps.costs[step] + self.scratch.values[step], 0);
         }
         looked_at

@@ -2,6 +2,7 @@
 
 mod flat;
 mod packed;
+mod picks;
 mod rising;
 #[cfg_attr(
     not(target_arch = "x86_64"),
@@ -13,6 +14,11 @@ mod wide;
     expect(dead_code, reason = "only x86 has registers for it")
 )]
 mod wide_plan;
+#[cfg_attr(
+    not(target_arch = "x86_64"),
+    expect(dead_code, reason = "only x86 has registers for it")
+)]
+mod words;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -21,6 +27,7 @@ use std::ops::Range;
 pub(super) use flat::Flat;
 pub(super) use packed::PackedPlan;
 pub(super) use wide_plan::WidePlan;
+pub(super) use words::{WordKernel, word_kernel};
 
 use super::beam::{self, Beam, Layers};
 use super::ida::{Request, Tally, Trail, search};

@@ -31,7 +31,7 @@ impl Rising {
         let is_plain = !puzzle.is_signed() && puzzle.moves.iter().all(|step| step.cost == 1);
         let is_small =
             range.count() <= MAX_VALUES && range.within(Interval::new(-(1 << 24), 1 << 24));
-        if !is_plain || !is_small || plan.reads_places() {
+        if !is_plain || !is_small || plan.reads_places() || plan.has_extrema() {
             return None;
         }
         let term = |term| {

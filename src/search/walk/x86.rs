@@ -7,7 +7,7 @@ use num_traits::PrimInt;
 
 use super::wide::{Register, Wide};
 use super::{Engine, LayerWalker, Walker, WidePlan};
-use crate::processor::{Instructions, compiled_for};
+use crate::processor::{Instructions, compiled_for, intrinsics};
 use crate::search::beam::{self, Beam, Layers};
 use crate::search::ida::{Request, Tally, Trail, search};
 
@@ -115,21 +115,10 @@ impl<W: LayerWalker, R: Send> Engine for VectorEngine<W, R> {
     }
 }
 
-/// Defines a method whose body is intrinsics.
-macro_rules! intrinsic {
-    ($(fn $name:ident $(<const $len:ident: usize>)? ($($parameters:tt)*) -> $result:ty $body:block)*) => {$(
-        #[inline(always)]
-        fn $name $(<const $len: usize>)? ($($parameters)*) -> $result {
-            // SAFETY: only `Wide` calls these, and it is built only where the instructions exist.
-            unsafe { $body }
-        }
-    )*};
-}
-
 impl Register for __m512i {
     const LANES: usize = 64;
 
-    intrinsic! {
+    intrinsics! {
         fn splat(byte: u8) -> Self { _mm512_set1_epi8(byte as i8) }
         fn add(self, other: Self) -> Self { _mm512_add_epi8(self, other) }
         fn subtract(self, other: Self) -> Self { _mm512_sub_epi8(self, other) }
@@ -152,7 +141,7 @@ impl Register for __m512i {
 impl Register for __m256i {
     const LANES: usize = 32;
 
-    intrinsic! {
+    intrinsics! {
         fn splat(byte: u8) -> Self { _mm256_set1_epi8(byte as i8) }
         fn add(self, other: Self) -> Self { _mm256_add_epi8(self, other) }
         fn subtract(self, other: Self) -> Self { _mm256_sub_epi8(self, other) }
