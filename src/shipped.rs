@@ -66,21 +66,29 @@ impl Shelf {
             .filter_map(|entry| entry.file_name().into_string().ok())
             .collect();
         let name = path.file_name()?.to_str()?;
-        let in_folder = |name: &str| {
-            let file = closest(name, files.iter().map(String::as_str))?;
-            Some(folder.join(file).display().to_string())
-        };
+        let beside = |file: &str| folder.join(file).display().to_string();
+        let stems =
+            files.iter().filter_map(|file| file.strip_suffix(self.extension)?.strip_suffix('.'));
         let shipped = |name: &str| closest(name, self.names()).map(str::to_owned);
-        shipped(word)
-            .or_else(|| in_folder(name))
-            .or_else(|| in_folder(&format!("{name}.{}", self.extension)))
+        // The folder that a run wrote.
+        let best = path.join(format!("best.{}", self.extension));
+        best.is_file()
+            .then(|| best.display().to_string())
+            .or_else(|| shipped(word))
+            .or_else(|| closest(name, files.iter().map(String::as_str)).map(beside))
+            .or_else(|| Some(format!("{}.{}", beside(closest(name, stems)?), self.extension)))
             .or_else(|| shipped(path.file_stem()?.to_str()?))
     }
 
     pub fn not_found(&self, word: &str) -> Error {
-        let help = match self.suggestion(word) {
-            Some(suggestion) => format!("Did you mean `{suggestion}`?"),
-            None => format!("The shipped ones are {}.", itertools::join(self.names(), ", ")),
+        let owner =
+            [&HEURISTICS, &GRAMMARS, &PUZZLES].into_iter().find(|shelf| shelf.get(word).is_some());
+        let help = match (owner, self.suggestion(word)) {
+            (Some(owner), _) => {
+                format!("That is a {}: check the order of the arguments.", owner.noun)
+            }
+            (_, Some(suggestion)) => format!("Did you mean `{suggestion}`?"),
+            _ => format!("The shipped ones are {}.", itertools::join(self.names(), ", ")),
         };
         Error::Invalid(format!("there is no file or shipped {} named `{word}`. {help}", self.noun))
     }

@@ -114,7 +114,7 @@ impl Settings {
             refuse!("{method} cannot keep to a proved bound");
         }
         if !cfg!(feature = "torch") && (method.is_network() || method == Method::NearAstar) {
-            return Err(Error::NeedsTorch("This method"));
+            return Err(Error::NeedsTorch("this method"));
         }
         if method == Method::NearAstar && self.hole_model == HoleModel::Tables {
             refuse!("near-astar needs networks: tables cannot stand for most partial programs");

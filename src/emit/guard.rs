@@ -7,8 +7,6 @@ use crate::error::Result;
 use crate::graph::{Domain, Interval};
 use crate::puzzle::MAX_TOKENS;
 
-pub(super) const ANY_TOKEN: Interval = Interval::new(i16::MIN as i64, i16::MAX as i64);
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Guard {
     pub max_len: usize,
@@ -19,7 +17,7 @@ impl Guard {
     /// The longest permutations that `program` is safe on, then the widest tokens at that length.
     pub fn widest(program: &Typed) -> Result<Self> {
         let is_safe = |guard: Self| program.admit(&guard.domain()).is_ok();
-        let everything = Self { max_len: MAX_TOKENS, tokens: ANY_TOKEN };
+        let everything = Self { max_len: MAX_TOKENS, tokens: Interval::ANY_TOKEN };
         if is_safe(everything) {
             return Ok(everything);
         }
@@ -27,7 +25,7 @@ impl Guard {
         let up_to = |max_len: usize, magnitude: usize| {
             let magnitude = magnitude as i64;
             let low = if signed { -magnitude } else { 1 };
-            Self { max_len, tokens: Interval::new(low, magnitude.min(ANY_TOKEN.high)) }
+            Self { max_len, tokens: Interval::new(low, magnitude.min(Interval::ANY_TOKEN.high)) }
         };
         program.admit(&up_to(1, 1).domain())?;
         let max_len = greatest(1, MAX_TOKENS, |len| is_safe(up_to(len, len)));
@@ -41,7 +39,7 @@ impl Guard {
 
     /// Whether some `i16` is not accepted as a token.
     pub fn limits_tokens(self) -> bool {
-        self.tokens != ANY_TOKEN
+        self.tokens != Interval::ANY_TOKEN
     }
 }
 

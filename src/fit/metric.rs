@@ -7,10 +7,9 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::check::Typed;
-use crate::error::{Result, refuse};
-use crate::graph::{Interpreter, Scalar, Value};
+
 use crate::learn::{Dataset, Example};
-use crate::program::{Program, Rounding};
+use crate::program::Program;
 
 /// A loss on the differences between a program's values and the labels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -32,7 +31,7 @@ pub enum Metric {
 pub(super) struct Rows<'a> {
     data: &'a Dataset,
     pub examples: Vec<&'a Example>,
-    states: Vec<Vec<Value>>,
+
     metric: Metric,
     /// The length of the longest row.
     longest: usize,
@@ -44,13 +43,13 @@ impl<'a> Rows<'a> {
     pub fn new(data: &'a Dataset, metric: Metric, seed: u64) -> Self {
         let mut examples = data.examples.iter().collect_vec();
         examples.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
-        let states = examples.iter().map(|example| data.values(example)).collect();
-        Self { data, examples, states, metric, longest: data.longest(), slack: slack(data) }
+
+        Self { data, examples, metric, longest: data.longest(), slack: slack(data) }
     }
 
     /// The loss on the first `count` rows, or nothing once it is known to exceed `cutoff`.
     pub fn score(&self, program: &Program, count: usize, cutoff: f64) -> Option<f64> {
-        let typed = admit(program, self.data.tokens, self.longest).ok()?;
+        let typed = self.data.admit(program, self.longest).ok()?;
         let count = count.min(self.examples.len());
         let mut total = 0.0;
         for error in self.errors(&typed).take(count) {
@@ -64,7 +63,7 @@ impl<'a> Rows<'a> {
 
     /// The rows that a program gets wrong.
     pub fn misses(&self, program: &Program) -> Vec<&'a Example> {
-        let Ok(typed) = admit(program, self.data.tokens, self.longest) else {
+        let Ok(typed) = self.data.admit(program, self.longest) else {
             return Vec::new();
         };
         let is_wrong = |error: &Option<f64>| error.is_none_or(|error| error.abs() > self.slack);
@@ -91,27 +90,9 @@ impl<'a> Rows<'a> {
 
     /// Each row's error, unless the program overflows on it.
     fn errors(&self, typed: &Typed) -> impl Iterator<Item = Option<f64>> {
-        let values = values(typed, self.states.iter());
+        let values = self.data.run(typed, self.longest, self.examples.iter().copied());
         values.zip(&self.examples).map(|(value, example)| Some(value? - example.label))
     }
-}
-
-/// Checks a program, and that it is not too slow on vectors of this length.
-fn admit(program: &Program, tokens: Scalar, longest: usize) -> Result<Typed> {
-    let typed = program.typed(None, tokens, Rounding::Raw)?;
-    typed.check_operations(longest)?;
-    Ok(typed)
-}
-
-fn values(
-    typed: &Typed,
-    states: impl Iterator<Item = impl AsRef<[Value]>>,
-) -> impl Iterator<Item = Option<f64>> {
-    let mut interpreter = Interpreter::new(&typed.graph, &[typed.root]);
-    states.map(move |state| {
-        interpreter.run(state.as_ref(), &[]).ok()?;
-        Some(interpreter.value(typed.root).as_real())
-    })
 }
 
 /// Labels that are written with a few decimals were rounded, and the elements may have been too. So
@@ -126,21 +107,4 @@ fn slack(data: &Dataset) -> f64 {
     let unit = (1..=10).map(|decimals| 0.1_f64.powi(decimals)).find(fits).unwrap_or(0.0);
     let mean_magnitude = labels().map(f64::abs).sum::<f64>() / data.examples.len() as f64;
     (20.0 * unit).min(0.002 * data.label_variance().sqrt()).max(1e-11 * mean_magnitude)
-}
-
-impl Dataset {
-    pub(super) fn longest(&self) -> usize {
-        self.rows().map(|(vector, _)| vector.len()).max().unwrap_or(0)
-    }
-
-    /// A program's value on each vector, unrounded, for a loss of your own to compare with the labels.
-    pub fn predictions(&self, program: &Program) -> Result<Vec<f64>> {
-        let typed = admit(program, self.tokens, self.longest())?;
-        let states = self.examples.iter().map(|example| self.values(example));
-        let checked = |(row, value): (usize, Option<f64>)| match value {
-            Some(value) => Ok(value),
-            None => refuse!("the program overflows on row {}", row + 1),
-        };
-        values(&typed, states).enumerate().map(checked).collect()
-    }
 }

@@ -9,6 +9,7 @@ mod result;
 mod screen;
 mod search;
 mod settings;
+mod values;
 
 pub use metric::Metric;
 pub use result::{Fit, FittedProgram};

@@ -15,6 +15,9 @@ pub(crate) struct Interval {
 impl Interval {
     pub const ALL: Self = Self::new(i64::MIN, i64::MAX);
 
+    /// What a state can hold in one position.
+    pub const ANY_TOKEN: Self = Self::new(i16::MIN as i64, i16::MAX as i64);
+
     pub const fn new(low: i64, high: i64) -> Self {
         Self { low, high }
     }

@@ -46,7 +46,7 @@ impl Compiled {
     ) -> Result<Self> {
         let typed = program.typed(family, Scalar::Int, Rounding::Up)?.at_size(size);
         let domain = |tokens| Domain::new(Interval::point(size as i64), tokens);
-        let any = Interval::new(i16::MIN.into(), i16::MAX.into());
+        let any = Interval::ANY_TOKEN;
         let tokens = match typed.admit(&domain(any)) {
             Ok(_) => None,
             Err(_) => typed.admit(&domain(usual)).map(|_| Some(usual))?,

@@ -7,6 +7,7 @@ mod routine;
 mod sketch;
 mod spill;
 mod translate;
+mod unrounded;
 mod vectors;
 
 use std::sync::{Arc, LazyLock};
@@ -18,6 +19,7 @@ pub use compiled::Compiled;
 pub use object::Object;
 pub(crate) use routine::{RowRoutine, StateRoutine};
 pub(crate) use sketch::CompiledSketch;
+pub(crate) use unrounded::Unrounded;
 
 use crate::error::{Error, Result};
 use crate::graph::{Domain, Graph, Id, Layout, Node};

@@ -108,7 +108,7 @@ impl HoleModel {
             #[cfg(feature = "torch")]
             Self::Networks => Ok(|job| Ok(Box::new(crate::neural::Networks::train(job)?))),
             #[cfg(not(feature = "torch"))]
-            Self::Networks => Err(crate::Error::NeedsTorch("Training holes as networks")),
+            Self::Networks => Err(crate::Error::NeedsTorch("training holes as networks")),
         }
     }
 

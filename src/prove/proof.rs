@@ -111,7 +111,8 @@ impl fmt::Display for Guarantee {
             Some([size]) => format!("size {size}"),
             Some(sizes) => format!("sizes {}", sizes.iter().join(", ")),
         };
-        let admissible = if self.admissible { "admissible, and " } else { "" };
+        // A heuristic that is below 0 at the goals can be admissible, and still lead IDA* astray.
+        let admissible = if self.admissible && *factor <= 1.0 { "admissible, and " } else { "" };
         let cost = cost_bound(*factor, self.spread);
         write!(
             formatter,

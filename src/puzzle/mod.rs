@@ -66,6 +66,16 @@ pub struct Puzzle {
 }
 
 impl Puzzle {
+    /// The limit on `changed_positions`.
+    #[doc(hidden)]
+    pub const MAX_CHANGED_POSITIONS: usize = 100_000_000;
+
+    /// How many positions its moves change in all, which is what takes memory.
+    #[doc(hidden)]
+    pub fn changed_positions(&self) -> usize {
+        self.moves.iter().map(|step| step.changes.len()).sum()
+    }
+
     /// The number of tokens.
     pub fn size(&self) -> usize {
         self.size

@@ -228,3 +228,31 @@ fn the_command_takes_rounded_labels_and_saves_a_program_that_runs() {
     std::fs::write(path("data.csv"), "1,2,3\n4,5,six\n").unwrap();
     assert!(refusal(&arguments).contains("data.csv: line 2: the label `six`"));
 }
+
+/// After some hundreds of rows, those whose elements are small integers run in native code.
+#[test]
+fn predictions_on_many_rows_agree_with_the_interpreter() {
+    let mut random = crate::random::Random::new(5);
+    let row = |number: usize| {
+        let scale = if number.is_multiple_of(50) { 40_000 } else { 1 };
+        random
+            .vector(1 + number % 9)
+            .into_iter()
+            .map(|element| Value::Int(scale * i64::from(element)))
+            .collect()
+    };
+    let rows: Vec<Vec<Value>> = (0..520).map(row).collect();
+    let data = Dataset::new(rows.iter().map(|row| (row.clone(), 0.0))).unwrap();
+    let mut compared = 0;
+    for _ in 0..40 {
+        let program = Program::parse(&random.program()).unwrap();
+        let Ok(values) = data.predictions(&program) else { continue };
+        for (row, value) in rows.iter().zip(values).skip(490) {
+            if let Ok(plain) = program.evaluate_on(row, None, Rounding::Raw) {
+                assert_eq!(value, plain.as_real(), "{program} on {row:?}");
+                compared += 1;
+            }
+        }
+    }
+    assert!(compared > 1000, "{compared}");
+}

@@ -127,7 +127,7 @@ fn solve_keeps_the_order_of_mixed_sizes_in_any_encoding() {
 
 #[test]
 fn solve_says_why_an_instance_is_unsolved() {
-    let arguments = ["sliding-tile", "manhattan", "--json", "--limit", "3"];
+    let arguments = ["sliding-tile", "manhattan", "--json", "--limit", "0.3e1"];
     let records = records(&solve(&arguments, b"1 0 2 3\n0 2 1 3\n3 2 1 0"));
     let field = |key: &str| Value::from_iter(records.iter().map(|record| record[key].clone()));
     assert_eq!(field("solved"), json!([true, false, false]));

@@ -109,3 +109,14 @@ fn eval_takes_any_numbers_and_suggests_names() {
     assert!(refusal(&["eval", "nothing-alike", "--state", "1"]).contains("no file or shipped"));
     assert!(refusal(&["eval", "gap", "--state", "1 two"]).contains("`two`"));
 }
+
+#[test]
+fn a_word_in_the_wrong_place_gets_a_hint() {
+    assert!(refusal(&["prove", "gap", "pancake"]).contains("That is a heuristic"));
+    let run = tempfile::tempdir().unwrap();
+    fs::write(run.path().join("best.heur"), "1").unwrap();
+    let hint = |word: &std::path::Path| refusal(&["eval", word.to_str().unwrap(), "--state", "1"]);
+    assert!(hint(run.path()).contains("/best.heur`?"));
+    assert!(hint(&run.path().join("bset")).contains("/best.heur`?"));
+    assert!(!hint(&run.path().join("gas")).contains("best.heur"));
+}

@@ -86,6 +86,12 @@ fn every_command_refuses_too_many_tokens_or_moves() {
 }
 
 #[test]
+fn many_large_sizes_are_refused_before_they_fill_memory() {
+    let sizes = (4080..4096).join(",");
+    assert_refused(&format!("solve pancake gap --random 1 --size {sizes}"), "", "fewer sizes");
+}
+
+#[test]
 fn a_file_without_an_end_is_refused() {
     assert_refused("eval /dev/zero --state 1", "", "1 MiB");
     assert_refused("solve pancake gap --instances - < /dev/zero", "", "500 MiB");

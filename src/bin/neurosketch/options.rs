@@ -33,6 +33,18 @@ fn assignment(text: &str) -> std::result::Result<(String, i64), String> {
     Ok((name.trim().to_owned(), value))
 }
 
+/// A large whole number, as people type one: `1000000`, `1_000_000` or `1e6`.
+pub fn count(text: &str) -> std::result::Result<u64, String> {
+    let digits = text.replace('_', "");
+    let is_whole = |real: &f64| real.fract() == 0.0 && (0.0..u64::MAX as f64).contains(real);
+    let scientific = || Some(digits.parse().ok().filter(is_whole)? as u64);
+    digits
+        .parse()
+        .ok()
+        .or_else(scientific)
+        .ok_or("write a whole number, such as 50000 or 1e6".into())
+}
+
 /// For commands that need a puzzle only if the program reads its goal or parameters.
 #[derive(Args)]
 pub struct OptionalPuzzle {

@@ -13,7 +13,7 @@ use neurosketch::{
 };
 use rayon::prelude::*;
 
-use crate::options::{Algorithm, Threads};
+use crate::options::{Algorithm, Threads, count};
 use crate::watch::Watch;
 
 /// The most tokens that `--random` may draw in all.
@@ -39,7 +39,7 @@ pub struct SearchOptions {
     #[command(flatten)]
     algorithm: Algorithm,
     /// Gives up on an instance after this many expansions. [default: no limit]
-    #[arg(long, value_name = "E")]
+    #[arg(long, value_name = "E", value_parser = count)]
     pub limit: Option<u64>,
     #[command(flatten)]
     threads: Threads,
@@ -62,6 +62,17 @@ pub struct Workload {
 impl SearchOptions {
     pub fn load(&self, family: &PuzzleFamily) -> Result<Workload> {
         let beam = self.algorithm.beam(Beam::DEFAULT_WIDTH)?;
+        let mut changes = 0;
+        let mut at_size = |size: Option<usize>| {
+            let puzzle = family.at_optional_size(size)?;
+            changes += puzzle.changed_positions();
+            if changes > Puzzle::MAX_CHANGED_POSITIONS {
+                let message = "the moves of all these sizes pass the limit of 10^8 changed positions: \
+                               solve fewer sizes at a time";
+                return Err(Error::Invalid(message.to_owned()));
+            }
+            Ok(puzzle)
+        };
         let (instances, puzzles) = match &self.instances {
             Some(path) => {
                 let size = self.size.iter().copied().at_most_one().map_err(|_| {
@@ -70,14 +81,14 @@ impl SearchOptions {
                 let instances = Instance::read_all(path, family, size)?;
                 let by_size =
                     (0..instances.len()).into_group_map_by(|&at| instances[at].state.len());
-                let sized = |(size, indices)| family.at_size(size).map(|puzzle| (puzzle, indices));
+                let sized = |(size, indices)| at_size(Some(size)).map(|puzzle| (puzzle, indices));
                 (instances, by_size.into_iter().sorted().map(sized).try_collect()?)
             }
             None => {
                 let sizes = self.size.iter().copied().sorted().dedup().map(Some);
                 let (mut instances, mut puzzles) = (Vec::new(), Vec::new());
                 for size in sizes.pad_using(1, |_| None) {
-                    let (puzzle, first) = (family.at_optional_size(size)?, instances.len());
+                    let (puzzle, first) = (at_size(size)?, instances.len());
                     instances.extend(self.draw(&puzzle)?);
                     puzzles.push((puzzle, (first..instances.len()).collect()));
                 }

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::{expression, expressions, function, inputs};
-use crate::emit::guard::ANY_TOKEN;
+
 use crate::emit::writer::Writer;
 use crate::error::{Result, refuse};
 use crate::graph::{Domain, Graph, Id, Interval, Ranges};
@@ -32,8 +32,7 @@ fn write_conditions(out: &mut Writer, tests: &[String]) {
 }
 
 pub(super) fn write_listed(out: &mut Writer, puzzle: &Puzzle) -> Result<()> {
-    let changes: usize = puzzle.moves.iter().map(|step| step.changes.len()).sum();
-    if changes + puzzle.goals.iter().count() * puzzle.size > MAX_LISTED {
+    if puzzle.changed_positions() + puzzle.goals.iter().count() * puzzle.size > MAX_LISTED {
         refuse!(
             "this puzzle's moves and goals pass the limit of a million listed tokens. \
              Without --size, a solver works them out when it runs"
@@ -76,7 +75,7 @@ pub(super) fn write_rules(out: &mut Writer, family: &PuzzleFamily) -> Result<()>
     if rules.moves.iter().filter_map(|rule| rule.condition).any(|test| graph.reads_state(test)) {
         refuse!("the moves of {} depend on the state, so its solver needs --size", family.name());
     }
-    let domain = &Domain::new(Interval::new(1, MAX_TOKENS as i64), ANY_TOKEN);
+    let domain = &Domain::new(Interval::new(1, MAX_TOKENS as i64), Interval::ANY_TOKEN);
     out.line(format_args!("const IS_CIRCULAR: bool = {};", rules.is_circular));
     write_puzzle(out, |out| {
         for &(test, _) in &rules.requirements {

@@ -47,7 +47,7 @@ impl Scale {
     /// Refuses a run that could not finish, as in a build without the `torch` feature.
     pub fn check(&self) -> Result<()> {
         if !cfg!(feature = "torch") {
-            return Err(Error::NeedsTorch("Reproducing the thesis"));
+            return Err(Error::NeedsTorch("reproducing the thesis"));
         }
         if !(1..=100).contains(&self.seeds) {
             refuse!("seeds must be from 1 to 100");

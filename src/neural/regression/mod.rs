@@ -76,5 +76,5 @@ pub(crate) fn train(
     _: &Schedule,
     _: &crate::run::Monitor,
 ) -> crate::Result<(super::Weights, f64)> {
-    Err(crate::Error::NeedsTorch("Training a network"))
+    Err(crate::Error::NeedsTorch("training a network"))
 }

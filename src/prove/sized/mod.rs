@@ -151,8 +151,9 @@ impl Sums<'_> {
     ) -> Option<(Vec<i64>, Option<usize>)> {
         let plan = self.plan;
         let reads = terms.iter().flat_map(|term| plan.reads(term)).map(|read| read.at).counts();
-        let changed: usize = self.puzzle.moves.iter().map(|step| step.changes.len()).sum();
-        if changed * reads.into_values().max().unwrap_or(0) > MAX_CHANGED_TERMS {
+        if self.puzzle.changed_positions() * reads.into_values().max().unwrap_or(0)
+            > MAX_CHANGED_TERMS
+        {
             return None;
         }
         let differences = plan.differences(terms, self.puzzle, false, MAX_CHANGED_TERMS / 4)?;

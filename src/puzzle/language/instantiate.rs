@@ -20,7 +20,7 @@ const MAX_GOALS: usize = 100_000;
 const MAX_COST: i64 = 1_000_000;
 
 /// The most positions that all moves together may touch, and the most tokens in all goals.
-const MAX_ENTRIES: usize = 100_000_000;
+const MAX_ENTRIES: usize = Puzzle::MAX_CHANGED_POSITIONS;
 /// An action takes as much memory as this many changed positions, however few it changes.
 const LEAST_ENTRIES_PER_ACTION: usize = 16;
 
