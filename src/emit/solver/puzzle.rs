@@ -19,6 +19,14 @@ fn write_puzzle<T>(out: &mut Writer, body: impl FnOnce(&mut Writer) -> T) -> T {
     function(out, comment, "puzzle(n: i64) -> Option<Puzzle>", body)
 }
 
+fn write_blank(out: &mut Writer, blank: Option<(i16, Vec<bool>)>) {
+    let blank = blank.map_or("None".to_owned(), |(token, colours)| format!("Some(({token}, &{colours:?}))"));
+    out.line(format_args!(
+        "\n/// The token that every move swaps between positions of two colours, and those colours.\n\
+         #[rustfmt::skip]\nconst BLANK: Option<(i16, &[bool])> = {blank};"
+    ));
+}
+
 fn write_conditions(out: &mut Writer, tests: &[String]) {
     let signature = format!("conditions(state: &[i16]) -> [bool; {}]", tests.len());
     function(out, "What the moves ask of a state.", &signature, |out| {
@@ -64,6 +72,7 @@ Puzzle::new(moves.collect(), GOALS.iter().map(Vec::from).collect()).filter(|_| n
             puzzle.size
         ));
     });
+    write_blank(out, puzzle.blank_colours());
     let domain = puzzle.domain();
     let tests = tests.iter().map(|&test| expression(&puzzle.conditions, test, &domain));
     write_conditions(out, &tests.collect::<Result<Vec<_>>>()?);
@@ -110,6 +119,7 @@ pub(super) fn write_rules(out: &mut Writer, family: &PuzzleFamily) -> Result<()>
         out.line("draft.finish()");
         Ok::<(), crate::Error>(())
     })?;
+    write_blank(out, None);
     write_conditions(out, &[]);
     Ok(())
 }

@@ -53,6 +53,14 @@ impl BlankPaths {
         std::iter::successors(Some(start), |&at| (at != 0).then(|| self.homeward[at])).collect()
     }
 
+    /// The blank, and a colour for each position, if every move joins the two colours. The parity of
+    /// a state plus the colour under its blank then never changes.
+    pub fn colours(&self, puzzle: &Puzzle) -> Option<(i16, Vec<bool>)> {
+        let colours = (0..puzzle.size).map(|at| self.path(at).len().is_multiple_of(2)).collect_vec();
+        let joins = |end: &Change| colours[usize::from(end.from)] != colours[usize::from(end.to)];
+        puzzle.moves.iter().all(|step| joins(&step.changes[0])).then_some((self.blank, colours))
+    }
+
     pub fn bring_home(&self, state: &[i16]) -> Vec<i16> {
         let mut state = state.to_vec();
         let start = state.iter().position(|&token| token == self.blank).unwrap_or(0);

@@ -124,6 +124,11 @@ impl Puzzle {
         }
     }
 
+    /// [`BlankPaths::colours`], if a blank slides.
+    pub(crate) fn blank_colours(&self) -> Option<(i16, Vec<bool>)> {
+        BlankPaths::new(self)?.colours(self)
+    }
+
     fn solvability(&self) -> &Solvability {
         self.solvability.get_or_init(|| Solvability::new(self))
     }

@@ -7,6 +7,7 @@ use neurosketch::{Program, PuzzleFamily, Solver};
 use serde_json::{Value, json};
 
 use super::Workshop;
+use crate::random::Random;
 use crate::support::{case, output, refusal};
 
 /// Every action, a cost, a parameter, a filter, two goals, and a label that needs escaping.
@@ -98,6 +99,20 @@ fn solvers_give_the_reference_totals() {
         let totals = ["cost", "expanded", "generated"].map(|field| total(field).to_string());
         assert_eq!(totals, row[4..7]);
     }
+}
+
+#[test]
+fn a_solver_knows_which_sliding_tiles_cannot_be_solved() {
+    let family = PuzzleFamily::load("sliding-tile").unwrap();
+    let source = Program::load_for("manhattan", Some(&family)).unwrap().emit_solver(&family, Some(9));
+    let (puzzle, mut random) = (family.at_size(9).unwrap(), Random::new(1));
+    let tiles = |_| random.permutation(9).into_iter().map(|token| token - 1).collect_vec();
+    let starts = (0..40).map(tiles).collect_vec();
+    let lines = starts.iter().map(|start| start.iter().join(" ")).join("\n");
+    let found = results(&built(&source.unwrap()), &lines, 5);
+    let refused = found.iter().map(|one| one["reason"] == "unsolvable").collect_vec();
+    assert_eq!(refused, starts.iter().map(|start| puzzle.is_known_unsolvable(start)).collect_vec());
+    assert!(refused.contains(&true) && refused.contains(&false));
 }
 
 #[test]
