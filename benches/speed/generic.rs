@@ -19,6 +19,12 @@ fn pair_sum(state: &[i16], term: impl Fn(i32, i32) -> i32) -> i32 {
     pairs(state).map(|(a, b)| term(a, b)).sum()
 }
 
+fn triple_sum(state: &[i16], term: impl Fn(i16, i16, i16) -> i16) -> i32 {
+    let (last, before) = (state[state.len() - 1], state[state.len() - 2]);
+    let inner: i16 = state.windows(3).map(|three| term(three[2], three[1], three[0])).sum();
+    (inner + term(state[0], last, before) + term(state[1], state[0], last)).into()
+}
+
 fn inverse(state: &[i16]) -> [i16; 96] {
     let mut places = [0; 96];
     state.iter().zip(1..).for_each(|(&token, place)| places[token as usize - 1] = place);
@@ -58,14 +64,17 @@ pub fn run() {
             "sum(map(min(3, abs(var1 - var2)) + min(2, abs(var2 - var3)) + min(1, abs(var1 + var3 - 2 * var2)), \
          state, neighbor(state, 1), neighbor(state, 2)))",
             |state| {
-                let term = |a: i16, b: i16, c: i16| {
+                triple_sum(state, |a, b, c| {
                     3.min((a - b).abs()) + 2.min((b - c).abs()) + 1.min((a + c - 2 * b).abs())
-                };
-                let (last, before) = (state[state.len() - 1], state[state.len() - 2]);
-                let inner: i16 =
-                    state.windows(3).map(|three| term(three[2], three[1], three[0])).sum();
-                (inner + term(state[0], last, before) + term(state[1], state[0], last)).into()
+                })
             },
+        );
+        race(
+            "three vectors in one product",
+            name,
+            size,
+            "sum(map(min(5, abs(var1 - var2) * abs(var2 - var3 - 1)), state, neighbor(state, 1), neighbor(state, 2)))",
+            |state| triple_sum(state, |a, b, c| 5.min((a - b).abs() * (b - c - 1).abs())),
         );
     }
     let places = "sum(map(min(5, abs(var1 - var2)), inverse(state), neighbor(inverse(state), 1)))";

@@ -4,11 +4,17 @@ use neurosketch::{Program, Solver};
 
 use crate::measure::{cpu_seconds, puzzle};
 
+/// From size 254 its values need lanes of 32 bits.
+const UNBOUNDED: &str = "sum(map(abs(var1 - var2), state, neighbor(state, 1)))";
+
 pub fn run() {
     println!("size: ns for each move in an expansion (ms to compile)");
-    for (name, heuristic) in
-        [("pancake", "abs-gap"), ("pancake", "ordered-gap"), ("topspin", "ordered-gap")]
-    {
+    for (name, heuristic) in [
+        ("pancake", "abs-gap"),
+        ("pancake", "ordered-gap"),
+        ("topspin", "ordered-gap"),
+        ("pancake", UNBOUNDED),
+    ] {
         let program = Program::load(heuristic).unwrap();
         let figures = [8, 90, 254, 256, 1000, 4096].map(|size| {
             let puzzle = puzzle(name, size);

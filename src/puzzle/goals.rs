@@ -31,16 +31,19 @@ impl Goals {
     }
 
     #[inline]
-    pub fn contains(&self, state: &[i16]) -> bool {
+    pub fn contains(&self, state: &[impl Copy + Into<i32>]) -> bool {
         let bucket = &self.buckets[glance(state) & (self.buckets.len() - 1)];
-        bucket.iter().any(|&number| self.all[number as usize] == state)
+        let is_state = |goal: &[i16]| {
+            goal.iter().map(|&token| i32::from(token)).eq(state.iter().map(|&token| token.into()))
+        };
+        bucket.iter().any(|&number| is_state(&self.all[number as usize]))
     }
 }
 
 /// A hash of a few tokens from all over the state.
 #[inline]
-fn glance(state: &[i16]) -> usize {
-    let token = |at: usize| state.get(at).map_or(0, |&token| token as usize);
+fn glance(state: &[impl Copy + Into<i32>]) -> usize {
+    let token = |at: usize| state.get(at).map_or(0, |&token| token.into() as usize);
     let spread = [0, 1, state.len() / 2, state.len().wrapping_sub(1)].map(token);
     spread.into_iter().fold(0, |hash: usize, token| hash.wrapping_mul(37).wrapping_add(token))
 }

@@ -97,9 +97,9 @@ fn describe(strategy: &Strategy) -> &'static str {
         }
         Strategy::Wide(..) => "all children at once, a byte lane each, in AVX2",
         Strategy::Words(_, Instructions::Avx512) => {
-            "all terms and children at once, in 16-bit lanes of AVX-512"
+            "all terms and children at once, in word lanes of AVX-512"
         }
-        Strategy::Words(..) => "all terms and children at once, in 16-bit lanes of AVX2",
+        Strategy::Words(..) => "all terms and children at once, in word lanes of AVX2",
         Strategy::Packed(_) => "the state in one integer, and one look-up for each child",
         Strategy::Flat(_, Children::Unrolled(_), _) => {
             "straight-line native code for all children's changes"

@@ -1,6 +1,6 @@
 //! A puzzle's moves, laid out for making children quickly.
 
-use std::ops::Range;
+use std::ops::{Mul, Range};
 
 use itertools::Itertools;
 
@@ -89,10 +89,14 @@ impl Steps {
     }
 
     #[inline(always)]
-    pub fn apply(&self, step: usize, parent: &[i16], child: &mut [i16]) {
+    pub fn apply<Token>(&self, step: usize, parent: &[Token], child: &mut [Token])
+    where
+        Token: Copy + From<i16> + Mul<Output = Token>,
+    {
         let (start, end) = (self.starts[step], self.starts[step + 1]);
         let placements = &self.placements[start.0..end.0];
-        let token = |placement: &Placement| parent[usize::from(placement.from)] * placement.sign;
+        let token =
+            |placement: &Placement| parent[usize::from(placement.from)] * placement.sign.into();
         if self.complete {
             child.iter_mut().zip(placements).for_each(|(slot, placement)| *slot = token(placement));
         } else {
@@ -103,9 +107,10 @@ impl Steps {
             for Run { to, from, is_reversed, sign } in &self.runs[start.1..end.1] {
                 let (slots, tokens) =
                     (child[to.clone()].iter_mut(), parent[*from..][..to.len()].iter());
+                let carry = |(slot, &token): (&mut Token, &Token)| *slot = token * (*sign).into();
                 match is_reversed {
-                    true => slots.zip(tokens.rev()).for_each(|(slot, token)| *slot = token * sign),
-                    false => slots.zip(tokens).for_each(|(slot, token)| *slot = token * sign),
+                    true => slots.zip(tokens.rev()).for_each(carry),
+                    false => slots.zip(tokens).for_each(carry),
                 }
             }
         }

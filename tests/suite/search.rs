@@ -88,10 +88,12 @@ fn fast_paths_agree_where_vectors_and_tables_change_size() {
     let places = "sum(map(min(3, abs(var1 - var2)), inverse(state), neighbor(inverse(state), 1)))";
     let several_tables = "sum(map(9 * min(2, abs(var1 - var2)), state, shift(state, -1, len + 1))) \
                           + count(abs(var1 - var2) != 2, state, shift(state, -2, len + 1))";
+    let large = "sum(map((var1 - var2) * (var1 - 2 * var2), state, neighbor(state, 1))) / 9";
     for size in [31, 32, 33, 62, 63, 64, 65, 100, 127, 128, 256] {
         for name in ["pancake", "topspin"] {
             let (puzzle, starts) = (puzzle(name, size), [random.permutation(size)]);
-            for text in ["gap", "abs-gap", "topspin-gap", asymmetric, places, several_tables] {
+            for text in ["gap", "abs-gap", "topspin-gap", asymmetric, places, several_tables, large]
+            {
                 assert!(assert_fast_paths_agree(&puzzle, text, &starts, 4000 / size as u64));
             }
         }
@@ -104,6 +106,8 @@ fn fold_of_neighbours(random: &mut Random) -> String {
         (1 + random.below(3), random.pick(&["state", "state", "inverse(state)"]));
     let shared = if subject == "state" && random.below(5) == 0 { "state[1]" } else { "var1" };
     let body = random.scalar(&[shared, "var1", "var2", "var3"][..=arity], 3);
+    // Large values need lanes of 32 bits.
+    let body = if random.below(4) == 0 { format!("{body} * 5000 / 7") } else { body };
     let column = |number| match (number, random.below(3), random.pick(&["1", "-1", "2", "-3", "5"]))
     {
         (0, ..) => subject.to_owned(),
@@ -139,7 +143,7 @@ fn word_lanes_agree_on_random_terms_and_formulas() {
         let text = format!("let a = {a}; let b = {b}; {formula}");
         if assert_fast_paths_agree(&puzzle, &text, &puzzle.random_states(1, 1), 40) {
             let explanation = Program::parse(&text).unwrap().explain(&puzzle).unwrap();
-            in_words += usize::from(explanation.kernel.contains("16-bit lanes"));
+            in_words += usize::from(explanation.kernel.contains("word lanes"));
         }
     }
     let gap = Program::load("gap").unwrap().explain(&puzzle("pancake", 9)).unwrap();

@@ -20,7 +20,8 @@ fn write_puzzle<T>(out: &mut Writer, body: impl FnOnce(&mut Writer) -> T) -> T {
 }
 
 fn write_blank(out: &mut Writer, blank: Option<(i16, Vec<bool>)>) {
-    let blank = blank.map_or("None".to_owned(), |(token, colours)| format!("Some(({token}, &{colours:?}))"));
+    let blank = blank
+        .map_or("None".to_owned(), |(token, colours)| format!("Some(({token}, &{colours:?}))"));
     out.line(format_args!(
         "\n/// The token that every move swaps between positions of two colours, and those colours.\n\
          #[rustfmt::skip]\nconst BLANK: Option<(i16, &[bool])> = {blank};"

@@ -56,7 +56,8 @@ impl BlankPaths {
     /// The blank, and a colour for each position, if every move joins the two colours. The parity of
     /// a state plus the colour under its blank then never changes.
     pub fn colours(&self, puzzle: &Puzzle) -> Option<(i16, Vec<bool>)> {
-        let colours = (0..puzzle.size).map(|at| self.path(at).len().is_multiple_of(2)).collect_vec();
+        let colours =
+            (0..puzzle.size).map(|at| self.path(at).len().is_multiple_of(2)).collect_vec();
         let joins = |end: &Change| colours[usize::from(end.from)] != colours[usize::from(end.to)];
         puzzle.moves.iter().all(|step| joins(&step.changes[0])).then_some((self.blank, colours))
     }

@@ -19,7 +19,7 @@ pub(super) use places::{PlaceRows, destinations, locate};
 pub(super) use unrolled::operations as unrolled_operations;
 
 /// Straight-line code past about this many operations compiles slowly and outgrows the cache.
-const MAX_UNROLLED_OPERATIONS: usize = 12_000;
+pub(super) const MAX_UNROLLED_OPERATIONS: usize = 12_000;
 /// The same for one evaluation, where a loop loses less.
 const MAX_UNROLLED_EVALUATION: usize = 4000;
 const MAX_DIFFERENCE_TERMS: usize = 4_000_000;

@@ -154,9 +154,13 @@ pub(in crate::search) fn destinations(puzzle: &Puzzle, width: usize) -> Vec<i16>
 
 /// Writes each token's place, from 0, times `blocks_in_row`.
 #[inline(always)]
-pub(in crate::search) fn locate(state: &[i16], blocks_in_row: usize, places: &mut [i32]) {
-    for (at, token) in state.iter().enumerate() {
-        if let Some(place) = places.get_mut(usize::from(token.unsigned_abs())) {
+pub(in crate::search) fn locate(
+    state: &[impl Copy + Into<i32>],
+    blocks_in_row: usize,
+    places: &mut [i32],
+) {
+    for (at, &token) in state.iter().enumerate() {
+        if let Some(place) = places.get_mut(token.into().unsigned_abs() as usize) {
             *place = (at * blocks_in_row) as i32;
         }
     }

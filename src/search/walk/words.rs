@@ -32,18 +32,19 @@ pub(in crate::search) fn word_kernel<'a>(
     without: &[FastPath],
 ) -> Option<Box<dyn WordKernel + 'a>> {
     #[cfg(target_arch = "x86_64")]
-    use std::arch::x86_64::{__m256i, __m512i};
-    match set.is_available().then_some(set)? {
-        #[cfg(target_arch = "x86_64")]
-        Instructions::Avx512 => {
-            Some(Box::new(WordPlan::<__m512i>::new(plan, tables, puzzle, without)?))
-        }
-        #[cfg(target_arch = "x86_64")]
-        Instructions::Avx2 => {
-            Some(Box::new(WordPlan::<__m256i>::new(plan, tables, puzzle, without)?))
-        }
-        _ => None,
+    {
+        use std::arch::x86_64::{__m256i, __m512i};
+
+        use crate::search::words::Broad;
+        let widths = match set.is_available().then_some(set)? {
+            Instructions::Avx512 => [WordPlan::<__m512i>::boxed, WordPlan::<Broad<__m512i>>::boxed],
+            Instructions::Avx2 => [WordPlan::<__m256i>::boxed, WordPlan::<Broad<__m256i>>::boxed],
+            Instructions::Portable => return None,
+        };
+        widths.into_iter().find_map(|boxed| boxed(plan, tables, puzzle, without))
     }
+    #[cfg(not(target_arch = "x86_64"))]
+    None
 }
 
 struct WordPlan<'a, V> {
@@ -62,7 +63,13 @@ struct WordPlan<'a, V> {
 }
 
 impl<'a, V: Words> WordPlan<'a, V> {
-    fn new(plan: &Plan, tables: &Tables, puzzle: &'a Puzzle, without: &[FastPath]) -> Option<Self> {
+    #[cfg(target_arch = "x86_64")]
+    fn boxed(
+        plan: &Plan,
+        tables: &Tables,
+        puzzle: &'a Puzzle,
+        without: &[FastPath],
+    ) -> Option<Box<dyn WordKernel + 'a>> {
         let (steps, registers) = (Steps::new(puzzle), puzzle.size.div_ceil(V::LANES));
         let cost = steps.common_cost?;
         let machine = Machine::new(plan, tables, puzzle, without)?;
@@ -73,21 +80,21 @@ impl<'a, V: Words> WordPlan<'a, V> {
             for (sources, window) in
                 itertools::iproduct!(sources.chunks(V::LANES), 0..registers.div_ceil(2))
             {
-                let source = |lane: usize| sources[lane];
+                let source = |lane: usize| i64::from(sources[lane]);
                 let index = |lane| source(lane).abs() - 1;
                 let is_here = |lane| index(lane) as usize / (2 * V::LANES) == window;
                 let sign = |lane| if is_here(lane) { source(lane).signum() } else { 0 };
                 shuffles.push([V::from_fn(index), V::from_fn(sign)]);
             }
         }
-        let (is_signed, greatest_at_goal) = (puzzle.is_signed(), i16::MAX.into());
+        let (is_signed, greatest_at_goal) = (puzzle.is_signed(), V::ALL.high);
         let mut plan =
             Self { puzzle, machine, steps, cost, is_signed, registers, shuffles, greatest_at_goal };
         if puzzle.goals.iter().count() * puzzle.size <= MAX_GOAL_TOKENS {
             let mut walker = WordWalker::<V, ANY>::new(&plan);
             plan.greatest_at_goal = puzzle.goals.iter().map(|goal| walker.start(goal).1).max()?;
         }
-        Some(plan)
+        Some(Box::new(plan))
     }
 }
 
@@ -144,16 +151,18 @@ impl<'a, V: Words, const REGISTERS: usize> WordWalker<'a, V, REGISTERS> {
         }
     }
 
+    #[inline(always)]
+    fn holds_goal(&self, state: &[V]) -> bool {
+        let puzzle = self.plan.puzzle;
+        puzzle.goals.contains(&V::words(state)[..puzzle.size])
+    }
+
     /// The lanes past the tokens stay 0.
     #[inline(always)]
     fn apply(plan: &WordPlan<V>, step: usize, parent: &[V], child: &mut [V]) {
         let (registers, windows) = (child.len(), child.len().div_ceil(2));
         if registers > MAX_SHUFFLED {
-            return plan.steps.apply(
-                step,
-                bytemuck::cast_slice(parent),
-                bytemuck::cast_slice_mut(child),
-            );
+            return plan.steps.apply(step, V::words(parent), V::words_mut(child));
         }
         let is_plain = windows == 1 && !plan.is_signed;
         let shuffles = &plan.shuffles[step * registers * windows..][..registers * windows];
@@ -177,7 +186,7 @@ struct Values<'a, V>(&'a [V]);
 impl<V: Words> Values<'_, V> {
     #[inline(always)]
     fn at_most(self, limit: i64) -> u64 {
-        let limit = V::splat(limit.clamp(i16::MIN.into(), i16::MAX.into()) as i16);
+        let limit = V::splat(limit.clamp(V::ALL.low, V::ALL.high));
         let mut bits = 0;
         for (at, values) in self.0[..64 / V::LANES].iter().enumerate() {
             bits |= values.at_most(limit) << (at * V::LANES);
@@ -187,7 +196,7 @@ impl<V: Words> Values<'_, V> {
 
     #[inline(always)]
     fn of(self, lane: usize) -> i64 {
-        bytemuck::cast_slice::<V, i16>(self.0)[lane].into()
+        i64::from(V::words(self.0)[lane].into())
     }
 
     /// The `wanted` children that are within `room`. Notes by how little the others miss.
@@ -209,7 +218,8 @@ impl<V: Words, const REGISTERS: usize> Walker for WordWalker<'_, V, REGISTERS> {
     type Node = WordNode;
 
     fn start(&mut self, state: &[i16]) -> (WordNode, i64) {
-        bytemuck::cast_slice_mut(&mut self.states)[..state.len()].copy_from_slice(state);
+        let words = V::words_mut(&mut self.states);
+        words.iter_mut().zip(state).for_each(|(word, &token)| *word = token.into());
         let values = Values(self.plan.machine.score(&self.states, &mut self.memory));
         let root = WordNode { level: LevelNode::at(0), may_be_goal: true };
         (root, values.of(self.plan.puzzle.moves.len()))
@@ -217,7 +227,7 @@ impl<V: Words, const REGISTERS: usize> Walker for WordWalker<'_, V, REGISTERS> {
 
     #[inline(always)]
     fn is_goal(&self, node: &WordNode) -> bool {
-        node.may_be_goal && self.is_goal_state(&self.states[node.level.depth * self.cells()..], 0)
+        node.may_be_goal && self.holds_goal(&self.states[node.level.depth * self.cells()..])
     }
 
     #[inline(always)]
@@ -279,6 +289,7 @@ impl<V: Words, const REGISTERS: usize> Walker for WordWalker<'_, V, REGISTERS> {
     }
 }
 
+/// A state's `sum` is its heuristic.
 impl<V: Words, const REGISTERS: usize> LayerWalker for WordWalker<'_, V, REGISTERS> {
     type Cell = V;
 
@@ -291,13 +302,12 @@ impl<V: Words, const REGISTERS: usize> LayerWalker for WordWalker<'_, V, REGISTE
         self.reserve(1);
         let value = self.start(state).1;
         root.copy_from_slice(&self.states[..self.cells()]);
-        (value, 0)
+        (value, value as i32)
     }
 
     #[inline(always)]
-    fn is_goal_state(&self, state: &[V], _: i32) -> bool {
-        let puzzle = self.plan.puzzle;
-        puzzle.goals.contains(&bytemuck::cast_slice(state)[..puzzle.size])
+    fn is_goal_state(&self, state: &[V], value: i32) -> bool {
+        i64::from(value) <= self.plan.greatest_at_goal && self.holds_goal(state)
     }
 
     #[inline(always)]
@@ -316,7 +326,8 @@ impl<V: Words, const REGISTERS: usize> LayerWalker for WordWalker<'_, V, REGISTE
         let values = Values(self.plan.machine.values(&self.memory));
         while Self::has_child(&node) {
             let step = self.take_step(&mut node);
-            offer(step, self.plan.cost + values.of(step as usize), 0);
+            let value = values.of(step as usize);
+            offer(step, self.plan.cost + value, value as i32);
         }
         looked_at
     }

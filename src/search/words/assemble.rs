@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::layout::LaneLayout;
-use super::lower::{Function, Mode, Program, WORDS, from_table};
+use super::lower::{Function, Mode, Program, from_table};
 use super::machine::{Address, Chains, Instruction, Machine, Places, WIDTH};
 use super::shuffles::{Shuffles, Source};
 use super::vector::{Lanes, Words};
@@ -11,7 +11,9 @@ use crate::graph::{Binary, Node, Ranges};
 use crate::plan::{Difference, Origin, Plan, Subject, Tables};
 use crate::puzzle::Puzzle;
 use crate::search::FastPath;
-use crate::search::children::{PlaceRows, destinations, unrolled_operations};
+use crate::search::children::{
+    MAX_UNROLLED_OPERATIONS, PlaceRows, destinations, unrolled_operations,
+};
 
 /// A formula in words is preferred to one in reals up to this cost.
 const REALS_COST: usize = 25;
@@ -23,7 +25,7 @@ fn unrolled_cost(plan: &Plan, layout: &LaneLayout, puzzle: &Puzzle) -> Option<us
     let differences = differences.collect::<Option<Vec<_>>>().filter(|_| !plan.reads_places())?;
     let operations =
         unrolled_operations(plan, differences.into_iter().flatten(), puzzle.moves.len());
-    Some(60 + operations / 2)
+    (operations <= MAX_UNROLLED_OPERATIONS).then_some(60 + operations / 2)
 }
 
 impl<V: Words> Machine<V> {
@@ -37,7 +39,7 @@ impl<V: Words> Machine<V> {
         let may_tabulate = !without.contains(&FastPath::Tables);
         let result = Ranges::new(&plan.graph, &[plan.formula], &plan.domain).of(plan.formula);
         let ranges = plan.shapes.iter().map(|shape| &shape.range).chain(&plan.domain.inputs);
-        if plan.sums.is_empty() || !ranges.chain([&result]).all(|range| range.within(WORDS)) {
+        if plan.sums.is_empty() || !ranges.chain([&result]).all(|&range| V::holds(range)) {
             return None;
         }
         let rows = plan.reads_places().then(|| PlaceRows::new(plan, puzzle, V::LANES));
@@ -46,14 +48,12 @@ impl<V: Words> Machine<V> {
             None => Places::Unread,
             Some(Some(rows)) => {
                 let mut vectors = vec![V::zeroed(); rows.entries() / V::LANES + WIDTH];
-                rows.fill(&tables.entries, bytemuck::cast_slice_mut(&mut vectors), |all| {
-                    all as i16
-                });
+                rows.fill(&tables.entries, V::words_mut(&mut vectors), |all| V::wrap(all.into()));
                 Places::Tabulated(rows, vectors)
             }
             Some(None) => {
                 let places = destinations(puzzle, layout.columns * V::LANES);
-                let vector = |places: &[i16]| V::from_fn(|lane| places[lane]);
+                let vector = |places: &[i16]| V::from_fn(|lane| places[lane].into());
                 Places::Evaluated(places.chunks(V::LANES).map(vector).collect())
             }
         };
@@ -87,6 +87,7 @@ impl<V: Words> Machine<V> {
             plan.folds.iter().enumerate().map(|(sum, &fold)| machine.add_up(&layout, sum, fold));
         let sums = sums.collect_vec();
         machine.values = machine.apply_formula(plan, &sums, may_tabulate)?;
+        machine.memory.extend(vec![V::zeroed(); 64 / V::LANES]);
         machine.cost += V::SHUFFLE_COST * machine.shuffles.steps() + 4 * machine.instructions.len();
         let rival = unrolled_cost(plan, &layout, puzzle)
             .filter(|_| !without.contains(&FastPath::Unrolling));
@@ -164,9 +165,9 @@ impl<V: Words> Machine<V> {
     /// Finds one sum for every child, and returns its row.
     fn add_up(&mut self, layout: &LaneLayout, sum: usize, fold: Binary) -> Address {
         use Instruction::*;
-        let (join, neutral): (fn(Address) -> Instruction, i16) = match fold {
-            Binary::Min => (Min, i16::MAX),
-            Binary::Max => (Max, i16::MIN),
+        let (join, neutral): (fn(Address) -> Instruction, i64) = match fold {
+            Binary::Min => (Min, V::ALL.high),
+            Binary::Max => (Max, V::ALL.low),
             _ => (Add, 0),
         };
         let (parts, start, row) =
@@ -213,9 +214,9 @@ impl<V: Words> Machine<V> {
             let distances = (0..).map(|step| 1 << step).take_while(|&distance| distance <= longest);
             let doubling = |distance: usize| {
                 let reaches = |lane: usize| distance <= lane.min(earlier[lane]);
-                V::from_fn(|lane| if reaches(lane) { lane - distance } else { V::LANES } as i16)
+                V::from_fn(|lane| if reaches(lane) { lane - distance } else { V::LANES } as i64)
             };
-            let carry = V::from_fn(|lane| (V::LANES - usize::from(earlier[lane] > lane)) as i16);
+            let carry = V::from_fn(|lane| (V::LANES - usize::from(earlier[lane] > lane)) as i64);
             self.chains.push(Chains { doublings: distances.map(doubling).collect(), carry });
             self.cost += 10 * V::SHUFFLE_COST;
         }

@@ -10,8 +10,6 @@ use crate::graph::{
 };
 use crate::plan::function_values;
 
-/// The values that a lane may take. The least word is left out, to stand for "below them all".
-pub(super) const WORDS: Interval = Interval::new(-i16::MAX as i64, i16::MAX as i64);
 /// Integers on which floats are exact, even in the floor of a quotient.
 const EXACT_REALS: Interval = Interval::new(-(1 << 48), 1 << 48);
 const MAX_NODES: usize = 400;
@@ -62,20 +60,20 @@ pub(super) enum Mode {
 
 /// The program that reads a function's values from its table.
 pub(super) fn from_table<V: Words>(layout: &Layout, tables: &[i32]) -> Option<Program<V>> {
-    let table = Table::new(i16::MIN.into(), &tables[layout.span()])?;
-    let (mut index, mut stride, mut origin) = (Form::new(), 1, i64::from(i16::MIN));
+    let table = Table::new(V::ALL.low, &tables[layout.span()])?;
+    let (mut index, mut stride, mut origin) = (Form::new(), 1, V::ALL.low);
     for (number, range) in layout.arguments.iter().enumerate().rev() {
         index.push((number, stride));
         origin -= stride * range.low;
         stride *= range.count() as i64;
     }
     // The index may wrap on the way, but must tell the entries apart.
-    (layout.entries() <= 1 << 16).then(|| Program {
+    (layout.entries() <= V::ALL.count()).then(|| Program {
         instructions: vec![Instruction::Input(0), Instruction::Add(0), Instruction::LookUp(0)],
         cost: 1 + table.cost(),
         inputs: vec![index],
         tables: vec![table],
-        slots: vec![(origin as i16).into()],
+        slots: vec![(origin as i32).into()],
     })
 }
 
@@ -163,7 +161,8 @@ impl<V: Words> Lowering<'_, V> {
         match self.function.graph.type_of(id) {
             Type::Vector(_) => false,
             Type::Scalar(Scalar::Real) => self.in_reals(),
-            _ => self.ranges.of(id).within(if self.in_reals() { EXACT_REALS } else { WORDS }),
+            _ if self.in_reals() => self.ranges.of(id).within(EXACT_REALS),
+            _ => V::holds(self.ranges.of(id)),
         }
     }
 
@@ -251,7 +250,7 @@ impl<V: Words> Lowering<'_, V> {
             self.push(Instruction::Input(self.program.inputs.len() as u32));
             self.program.inputs.push(form);
             if constant != 0 {
-                let constant = self.constant((constant as i16).into());
+                let constant = self.constant((constant as i32).into());
                 self.push(Instruction::Add(constant));
             }
         } else if let Some((base, table)) = self.table(id) {

@@ -239,7 +239,7 @@ impl<V: Words> Machine<V> {
         if matches!(self.places, Places::Unread) {
             return;
         }
-        locate(&bytemuck::cast_slice(state)[..self.size], self.columns, places);
+        locate(&V::words(state)[..self.size], self.columns, places);
         if let Places::Evaluated(destinations) = &self.places {
             for column in 0..self.columns {
                 for (token, &place) in places[1..].iter().enumerate() {

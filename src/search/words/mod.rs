@@ -1,4 +1,4 @@
-//! A plan computed in 16-bit vector lanes, whatever its terms are.
+//! A plan computed in vector lanes of 16 or 32 bits, whatever its terms are.
 //!
 //! An expansion takes three steps. Every term that some child needs is evaluated, a lane for each
 //! term. Shuffles then bring the terms to their children, a lane for each move, where they are added
@@ -19,3 +19,5 @@ mod x86;
 
 pub(super) use machine::{Machine, Memory};
 pub(super) use vector::Words;
+#[cfg(target_arch = "x86_64")]
+pub(super) use x86::Broad;

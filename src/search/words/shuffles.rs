@@ -45,7 +45,7 @@ pub(super) struct Shuffles<V> {
     steps: Vec<Step>,
     /// The distinct pairs of indices and weights. Long runs of lanes repeat the same few.
     patterns: Vec<[V; 2]>,
-    numbers: FxHashMap<Vec<i16>, usize>,
+    numbers: FxHashMap<Vec<i64>, usize>,
     /// How many registers of each source are read.
     registers: [usize; 2],
 }
@@ -99,7 +99,7 @@ impl<V: Words> Shuffles<V> {
                 let Share { lane, source, weight } = waiting[0];
                 let index = source - window * V::LANES;
                 if index < 2 * V::LANES {
-                    (pattern[lane], pattern[V::LANES + lane]) = (index as i16, weight as i16);
+                    (pattern[lane], pattern[V::LANES + lane]) = (index as i64, weight);
                     *waiting = &waiting[1..];
                 }
                 !waiting.is_empty()
@@ -110,9 +110,9 @@ impl<V: Words> Shuffles<V> {
         steps
     }
 
-    fn pattern(&mut self, words: Vec<i16>) -> u32 {
+    fn pattern(&mut self, words: Vec<i64>) -> u32 {
         let number = *self.numbers.entry(words).or_insert_with_key(|words| {
-            self.patterns.push(bytemuck::pod_read_unaligned(bytemuck::cast_slice(words)));
+            self.patterns.push([0, V::LANES].map(|start| V::from_fn(|lane| words[start + lane])));
             self.patterns.len() - 1
         });
         (number * size_of::<[V; 2]>()) as u32

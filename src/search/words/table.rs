@@ -21,11 +21,12 @@ impl<V: Words> Table<V> {
         let first = values.windows(2).take_while(|pair| pair[0] == pair[1]).count();
         let repeats = values[first..].windows(2).rev().take_while(|pair| pair[0] == pair[1]);
         let last = values.len() - 1 - repeats.count();
-        let [low, high] = [first, last].map(|at| i16::try_from(low + at as i64).ok().map(V::splat));
+        let [low, high] = [first, last]
+            .map(|at| Some(low + at as i64).filter(|&end| V::ALL.contains(end)).map(V::splat));
         let count = (last + 1 - first).div_ceil(2 * V::LANES);
-        let is_gathered = count > V::LANES / 4;
+        let is_gathered = count * V::SHUFFLE_COST > GATHERING_COST / 2;
         let mut windows = vec![[V::zeroed(); 2]; count + usize::from(is_gathered)];
-        let entries: &mut [i16] = bytemuck::cast_slice_mut(&mut windows);
+        let entries: &mut [V::Word] = bytemuck::cast_slice_mut(&mut windows);
         for (entry, &value) in entries.iter_mut().zip(&values[first..=last]) {
             *entry = value.try_into().ok()?;
         }
@@ -46,7 +47,7 @@ impl<V: Words> Table<V> {
         }
         let (mut found, mut start) = (indices.shuffle(self.windows[0]), V::zeroed());
         for &window in &self.windows[1..] {
-            start = start.add(V::splat(2 * V::LANES as i16));
+            start = start.add(V::splat(2 * V::LANES as i64));
             found = indices.if_less(start, found, indices.shuffle(window));
         }
         found

@@ -104,7 +104,8 @@ fn solvers_give_the_reference_totals() {
 #[test]
 fn a_solver_knows_which_sliding_tiles_cannot_be_solved() {
     let family = PuzzleFamily::load("sliding-tile").unwrap();
-    let source = Program::load_for("manhattan", Some(&family)).unwrap().emit_solver(&family, Some(9));
+    let source =
+        Program::load_for("manhattan", Some(&family)).unwrap().emit_solver(&family, Some(9));
     let (puzzle, mut random) = (family.at_size(9).unwrap(), Random::new(1));
     let tiles = |_| random.permutation(9).into_iter().map(|token| token - 1).collect_vec();
     let starts = (0..40).map(tiles).collect_vec();

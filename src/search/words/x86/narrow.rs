@@ -1,13 +1,12 @@
-//! The registers of AVX-512 and AVX2.
+//! Registers of 16-bit words.
 
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::vector::{Lanes, Words};
-use crate::processor::{compiled_for, intrinsics};
-
-const DOWN: i32 = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
+use super::{DOWN, with_avx2, with_avx512};
+use crate::processor::intrinsics;
+use crate::search::words::vector::{Lanes, Words};
 
 /// Applies `$body`, a function of 32-bit lanes, to the even words and to the odd ones. `$widen` is
 /// the shift that extends them, with or without their signs.
@@ -30,7 +29,7 @@ fn interleave_512(even: __m512i, odd: __m512i) -> __m512i {
 
 impl Lanes for __m512i {
     intrinsics! {
-        fn constant(number: f64) -> Self { _mm512_set1_epi16(number as i16) }
+        fn constant(number: f64) -> Self { _mm512_set1_epi16(number as i64 as i16) }
         fn add(self, other: Self) -> Self { _mm512_add_epi16(self, other) }
         fn subtract(self, other: Self) -> Self { _mm512_sub_epi16(self, other) }
         fn multiply(self, other: Self) -> Self { _mm512_mullo_epi16(self, other) }
@@ -62,14 +61,12 @@ impl Lanes for __m512i {
 
 impl Words for __m512i {
     const SHUFFLE_COST: usize = 2;
+    type Word = i16;
     type Reals = __m512d;
 
     intrinsics! {
-        fn outlined(work: impl FnOnce()) -> () {
-            compiled_for!(Avx512, #[inline(never)] fn call(work: impl FnOnce()) { work() });
-            call(work)
-        }
-        fn splat(word: i16) -> Self { _mm512_set1_epi16(word) }
+        fn outlined(work: impl FnOnce()) -> () { with_avx512(work) }
+        fn splat(word: i64) -> Self { _mm512_set1_epi16(word as i16) }
         fn shuffle(self, window: [Self; 2]) -> Self { _mm512_permutex2var_epi16(window[0], self, window[1]) }
         fn total(self) -> Self {
             let halves = self.add(_mm512_shuffle_i64x2::<0b01_00_11_10>(self, self));
@@ -110,29 +107,9 @@ impl Words for __m512i {
     }
 }
 
-impl Lanes for __m512d {
-    intrinsics! {
-        fn constant(number: f64) -> Self { _mm512_set1_pd(number) }
-        fn add(self, other: Self) -> Self { _mm512_add_pd(self, other) }
-        fn subtract(self, other: Self) -> Self { _mm512_sub_pd(self, other) }
-        fn multiply(self, other: Self) -> Self { _mm512_mul_pd(self, other) }
-        fn divide(self, other: Self) -> Self { _mm512_div_pd(self, other) }
-        fn root(self) -> Self { _mm512_sqrt_pd(self) }
-        fn floor(self) -> Self { _mm512_roundscale_pd::<DOWN>(self) }
-        fn min(self, other: Self) -> Self { _mm512_min_pd(self, other) }
-        fn max(self, other: Self) -> Self { _mm512_max_pd(self, other) }
-        fn if_less(self, other: Self, yes: Self, no: Self) -> Self {
-            _mm512_mask_blend_pd(_mm512_cmp_pd_mask::<_CMP_LT_OQ>(self, other), no, yes)
-        }
-        fn if_equal(self, other: Self, yes: Self, no: Self) -> Self {
-            _mm512_mask_blend_pd(_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(self, other), no, yes)
-        }
-    }
-}
-
 impl Lanes for __m256i {
     intrinsics! {
-        fn constant(number: f64) -> Self { _mm256_set1_epi16(number as i16) }
+        fn constant(number: f64) -> Self { _mm256_set1_epi16(number as i64 as i16) }
         fn add(self, other: Self) -> Self { _mm256_add_epi16(self, other) }
         fn subtract(self, other: Self) -> Self { _mm256_sub_epi16(self, other) }
         fn multiply(self, other: Self) -> Self { _mm256_mullo_epi16(self, other) }
@@ -164,14 +141,12 @@ impl Lanes for __m256i {
 
 impl Words for __m256i {
     const SHUFFLE_COST: usize = 5;
+    type Word = i16;
     type Reals = __m256d;
 
     intrinsics! {
-        fn outlined(work: impl FnOnce()) -> () {
-            compiled_for!(Avx2, #[inline(never)] fn call(work: impl FnOnce()) { work() });
-            call(work)
-        }
-        fn splat(word: i16) -> Self { _mm256_set1_epi16(word) }
+        fn outlined(work: impl FnOnce()) -> () { with_avx2(work) }
+        fn splat(word: i64) -> Self { _mm256_set1_epi16(word as i16) }
         // A shuffle reaches 16 bytes, and each higher bit of the index picks between two results.
         fn shuffle(self, window: [Self; 2]) -> Self {
             let bytes = _mm256_and_si256(self, Self::splat(31)).multiply(Self::splat(0x0202)).add(Self::splat(0x0100));
@@ -215,26 +190,6 @@ impl Words for __m256i {
             in_halves!(_mm256_slli_epi32, _mm256_srli_epi32, _mm256_blend_epi16::<0xAA>, |index = self| {
                 _mm256_i32gather_epi32::<2>(table.as_ptr().cast(), index)
             })
-        }
-    }
-}
-
-impl Lanes for __m256d {
-    intrinsics! {
-        fn constant(number: f64) -> Self { _mm256_set1_pd(number) }
-        fn add(self, other: Self) -> Self { _mm256_add_pd(self, other) }
-        fn subtract(self, other: Self) -> Self { _mm256_sub_pd(self, other) }
-        fn multiply(self, other: Self) -> Self { _mm256_mul_pd(self, other) }
-        fn divide(self, other: Self) -> Self { _mm256_div_pd(self, other) }
-        fn root(self) -> Self { _mm256_sqrt_pd(self) }
-        fn floor(self) -> Self { _mm256_floor_pd(self) }
-        fn min(self, other: Self) -> Self { _mm256_min_pd(self, other) }
-        fn max(self, other: Self) -> Self { _mm256_max_pd(self, other) }
-        fn if_less(self, other: Self, yes: Self, no: Self) -> Self {
-            _mm256_blendv_pd(no, yes, _mm256_cmp_pd::<_CMP_LT_OQ>(self, other))
-        }
-        fn if_equal(self, other: Self, yes: Self, no: Self) -> Self {
-            _mm256_blendv_pd(no, yes, _mm256_cmp_pd::<_CMP_EQ_OQ>(self, other))
         }
     }
 }
