@@ -13,6 +13,7 @@ use std::cmp::Reverse;
 use std::hash::BuildHasher;
 use std::num::NonZeroU64;
 use std::ops::Range;
+use std::sync::Mutex;
 use std::time::Instant;
 
 use itertools::Itertools;
@@ -21,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hole::HoleProbes;
 use super::leaders::{Candidate, Leaders};
-use super::loss::{SketchLoss, TableLoss, TableScorer};
+use super::loss::{SketchLoss, TableLoss};
 use crate::check::Environment;
 use crate::enumerate::{
     BaseSynthesizer, BottomUp, Enumerator, Handle, Outputs, Seen, Sieve, TopDown,
@@ -126,6 +127,10 @@ impl Job<'_> {
         Ok(search.progress.scored)
     }
 }
+
+/// On cache lines of its own.
+#[repr(align(128))]
+struct Apart<T>(T);
 
 struct Hole<E> {
     bodies: E,
@@ -359,11 +364,16 @@ impl<E: Enumerator> Search<'_, E> {
             (&self.holes[round.hole], self.leaders.cutoff(), self.tabulated.as_ref());
         let start = || {
             let glancer = promise.and_then(|promise| Some((loss?.glancer()?, promise)));
-            (glancer, loss.map(|loss| loss.scorer()), Vec::new())
+            (glancer, loss.map(|loss| loss.scorer()))
         };
-        type Worker<'a, Found> =
-            (Option<(TableScorer<'a>, f64)>, Option<TableScorer<'a>>, Vec<Found>);
-        let step = |(glancer, scorer, found): &mut Worker<_>, handle, outputs: Outputs| {
+        // Each thread keeps its scorers for the whole round, as they are slow to make and to free.
+        let workers =
+            (0..rayon::current_num_threads()).map(|_| Apart(Mutex::new(None))).collect_vec();
+        let step = |found: &mut Vec<_>, handle, outputs: Outputs| {
+            let worker = &workers[rayon::current_thread_index().unwrap_or(0)].0;
+            let (mut worker, mut spare) = (worker.try_lock(), None);
+            let (glancer, scorer) =
+                worker.as_deref_mut().unwrap_or(&mut spare).get_or_insert_with(start);
             for choice in round.choices_for(handle).take_while(|_| !self.must_stop(monitor)) {
                 let parts = self.parts(round, (handle, own.probes.table(outputs)), choice);
                 let handles = || parts.clone().map(|(handle, _)| handle).collect_vec();
@@ -388,8 +398,9 @@ impl<E: Enumerator> Search<'_, E> {
                 );
             }
         };
-        let runs = own.bodies.fold(&firsts(&round.bodies).collect_vec(), start, step);
-        let found = runs.into_iter().flat_map(|(.., found)| found).collect_vec();
+        let runs = own.bodies.fold(&firsts(&round.bodies).collect_vec(), Vec::new, step);
+        let found = runs.into_iter().flatten().collect_vec();
+        drop(workers);
         let count = found.len();
         for (loss, handles, class) in found {
             if self.leaders.could_admit(loss, self.size(&handles))
