@@ -151,6 +151,17 @@ fn word_lanes_agree_on_random_terms_and_formulas() {
 }
 
 #[test]
+fn a_search_that_backs_up_far_finds_its_states_again() {
+    for (name, size, text) in [
+        ("pancake", 70, "gap"),
+        ("burnt-pancake", 66, "1.1 * count(var2 - var1 != 1, state, neighbor(state, 1))"),
+    ] {
+        let puzzle = puzzle(name, size);
+        assert!(assert_fast_paths_agree(&puzzle, text, &puzzle.random_states(2, 1), 20_000));
+    }
+}
+
+#[test]
 fn symmetries_of_differences_hold_past_the_size_of_tables() {
     let signed = "count(var2 - var1 != 1, state, neighbor(state, 1))";
     for (name, size, text) in [

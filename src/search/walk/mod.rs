@@ -18,6 +18,11 @@ mod wide_plan;
     not(target_arch = "x86_64"),
     expect(dead_code, reason = "only x86 has registers for it")
 )]
+mod word_plan;
+#[cfg_attr(
+    not(target_arch = "x86_64"),
+    expect(dead_code, reason = "only x86 has registers for it")
+)]
 mod words;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -27,7 +32,7 @@ use std::ops::Range;
 pub(super) use flat::Flat;
 pub(super) use packed::PackedPlan;
 pub(super) use wide_plan::WidePlan;
-pub(super) use words::{WordKernel, word_kernel};
+pub(super) use word_plan::{WordKernel, word_kernel};
 
 use super::beam::{self, Beam, Layers};
 use super::ida::{Request, Tally, Trail, search};

@@ -1,145 +1,73 @@
 //! The walker that keeps each level's state in vectors of words, and scores all children in lanes.
 
 use super::picks::{LevelNode, Picks};
-use super::{Engine, LayerWalker, Overshoot, Walker};
-use crate::plan::{Plan, Tables};
-use crate::processor::Instructions;
-use crate::puzzle::Puzzle;
-use crate::search::FastPath;
-use crate::search::steps::Steps;
-use crate::search::words::{Machine, Memory, Words};
-
-/// A child is made by shuffles if the state takes no more registers than this.
-const MAX_SHUFFLED: usize = 4;
-/// The goals are scored if they hold no more tokens than this.
-const MAX_GOAL_TOKENS: usize = 1 << 16;
-
-/// A plan laid out for some register that this processor has.
-pub(in crate::search) trait WordKernel: Send + Sync {
-    fn engine(&self) -> Box<dyn Engine + '_>;
-
-    /// A model of the operations in one expansion.
-    fn operations(&self) -> f64;
-}
-
-/// The kernel for a plan without holes, on a puzzle without conditions, if it suits lanes of words.
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(in crate::search) fn word_kernel<'a>(
-    plan: &Plan,
-    tables: &Tables,
-    puzzle: &'a Puzzle,
-    set: Instructions,
-    without: &[FastPath],
-) -> Option<Box<dyn WordKernel + 'a>> {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{__m256i, __m512i};
-
-        use crate::search::words::Broad;
-        let widths = match set.is_available().then_some(set)? {
-            Instructions::Avx512 => [WordPlan::<__m512i>::boxed, WordPlan::<Broad<__m512i>>::boxed],
-            Instructions::Avx2 => [WordPlan::<__m256i>::boxed, WordPlan::<Broad<__m256i>>::boxed],
-            Instructions::Portable => return None,
-        };
-        widths.into_iter().find_map(|boxed| boxed(plan, tables, puzzle, without))
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    None
-}
-
-struct WordPlan<'a, V> {
-    puzzle: &'a Puzzle,
-    machine: Machine<V>,
-    steps: Steps,
-    cost: i64,
-    is_signed: bool,
-    /// How many registers a state takes.
-    registers: usize,
-    /// For each move, register of the child and window of the parent, the indices and the signs
-    /// of the tokens that come from there. Empty if `steps` is faster.
-    shuffles: Vec<[V; 2]>,
-    /// No state with a greater heuristic is a goal.
-    greatest_at_goal: i64,
-}
-
-impl<'a, V: Words> WordPlan<'a, V> {
-    #[cfg(target_arch = "x86_64")]
-    fn boxed(
-        plan: &Plan,
-        tables: &Tables,
-        puzzle: &'a Puzzle,
-        without: &[FastPath],
-    ) -> Option<Box<dyn WordKernel + 'a>> {
-        let (steps, registers) = (Steps::new(puzzle), puzzle.size.div_ceil(V::LANES));
-        let cost = steps.common_cost?;
-        let machine = Machine::new(plan, tables, puzzle, without)?;
-        let positions: Vec<i16> = (1..=(registers * V::LANES) as i16).collect();
-        let mut shuffles = Vec::new();
-        for step in puzzle.moves.iter().filter(|_| registers <= MAX_SHUFFLED) {
-            let sources = step.apply(&positions);
-            for (sources, window) in
-                itertools::iproduct!(sources.chunks(V::LANES), 0..registers.div_ceil(2))
-            {
-                let source = |lane: usize| i64::from(sources[lane]);
-                let index = |lane| source(lane).abs() - 1;
-                let is_here = |lane| index(lane) as usize / (2 * V::LANES) == window;
-                let sign = |lane| if is_here(lane) { source(lane).signum() } else { 0 };
-                shuffles.push([V::from_fn(index), V::from_fn(sign)]);
-            }
-        }
-        let (is_signed, greatest_at_goal) = (puzzle.is_signed(), V::ALL.high);
-        let mut plan =
-            Self { puzzle, machine, steps, cost, is_signed, registers, shuffles, greatest_at_goal };
-        if puzzle.goals.iter().count() * puzzle.size <= MAX_GOAL_TOKENS {
-            let mut walker = WordWalker::<V, ANY>::new(&plan);
-            plan.greatest_at_goal = puzzle.goals.iter().map(|goal| walker.start(goal).1).max()?;
-        }
-        Some(Box::new(plan))
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-impl<V: Words> WordKernel for WordPlan<'_, V> {
-    fn engine(&self) -> Box<dyn Engine + '_> {
-        use super::x86::VectorEngine;
-        // SAFETY: `word_kernel` detected the instructions.
-        unsafe {
-            match (self.registers, self.puzzle.moves.len()) {
-                (1, 1..=64) => Box::new(VectorEngine::<_, V>::new(WordWalker::<V, 1>::new(self))),
-                (2, 1..=64) => Box::new(VectorEngine::<_, V>::new(WordWalker::<V, 2>::new(self))),
-                _ => Box::new(VectorEngine::<_, V>::new(WordWalker::<V, ANY>::new(self))),
-            }
-        }
-    }
-
-    fn operations(&self) -> f64 {
-        (self.machine.cost + self.registers + 60) as f64
-    }
-}
+use super::word_plan::{MAX_SHUFFLED, WordPlan};
+use super::{LayerWalker, Overshoot, Walker};
+use crate::search::words::{Memory, Words};
 
 /// For `REGISTERS`: the plan's number, with any number of moves.
-const ANY: usize = 0;
+pub(super) const ANY: usize = 0;
+/// A dive through long states would spend most of its time on fresh memory, so levels this far
+/// apart share their place, and the earlier state is made again if the search comes back to it.
+const RING: usize = 32;
 
 /// A state takes `REGISTERS`, and there are at most 64 moves. Knowing that spares several loops.
-struct WordWalker<'a, V, const REGISTERS: usize> {
+pub(super) struct WordWalker<'a, V, const REGISTERS: usize> {
     plan: &'a WordPlan<'a, V>,
     memory: Memory<V>,
-    /// Each level's state, and then a spare register.
+    /// Each level's state, and then a spare register. With `ANY`, only the last `RING` levels'.
     states: Vec<V>,
+    /// With `ANY`, the first level whose state is kept, and the path's moves.
+    oldest: usize,
+    path: Vec<u32>,
     picks: Picks,
 }
 
 #[derive(Clone, Copy)]
-struct WordNode {
+pub(super) struct WordNode {
     level: LevelNode,
     /// Whether its heuristic allows it to be a goal, or after `expand` whether some child's does.
     may_be_goal: bool,
 }
 
 impl<'a, V: Words, const REGISTERS: usize> WordWalker<'a, V, REGISTERS> {
-    fn new(plan: &'a WordPlan<'a, V>) -> Self {
+    pub fn new(plan: &'a WordPlan<'a, V>) -> Self {
         let (memory, picks) = (plan.machine.new_memory(), Picks::new(plan.puzzle.moves.len()));
-        Self { plan, memory, states: vec![V::zeroed(); plan.registers + 1], picks }
+        let states = vec![V::zeroed(); RING * plan.registers + 1];
+        Self { plan, memory, states, oldest: 0, path: Vec::new(), picks }
+    }
+
+    /// Where a level's state lies.
+    #[inline(always)]
+    fn place(&self, depth: usize) -> usize {
+        self.cells() * if REGISTERS == ANY { depth % RING } else { depth }
+    }
+
+    /// The states of a level and of the next.
+    #[inline(always)]
+    fn parent_and_child(&mut self, depth: usize) -> [&mut [V]; 2] {
+        let (parent, child, cells) = (self.place(depth), self.place(depth + 1), self.cells());
+        if REGISTERS != ANY {
+            return self.states[parent..][..2 * cells].split_at_mut(cells).into();
+        }
+        let both = self.states.get_disjoint_mut([parent..parent + cells, child..child + cells]);
+        both.expect("neighbouring levels have places of their own")
+    }
+
+    /// Undoes moves until a level's state is kept again.
+    #[inline(always)]
+    fn recall(&mut self, depth: usize) {
+        while REGISTERS == ANY && depth < self.oldest {
+            self.oldest -= 1;
+            let step = &self.plan.puzzle.moves[self.path[self.oldest] as usize];
+            let [parent, child] = self.parent_and_child(self.oldest);
+            parent.copy_from_slice(child);
+            let (parent, child) = (V::words_mut(parent), V::words(child));
+            for change in &step.changes {
+                parent[usize::from(change.from)] =
+                    child[usize::from(change.to)] * change.carry(1).into();
+            }
+        }
     }
 
     #[inline(always)]
@@ -218,6 +146,7 @@ impl<V: Words, const REGISTERS: usize> Walker for WordWalker<'_, V, REGISTERS> {
     type Node = WordNode;
 
     fn start(&mut self, state: &[i16]) -> (WordNode, i64) {
+        self.oldest = 0;
         let words = V::words_mut(&mut self.states);
         words.iter_mut().zip(state).for_each(|(word, &token)| *word = token.into());
         let values = Values(self.plan.machine.score(&self.states, &mut self.memory));
@@ -227,7 +156,9 @@ impl<V: Words, const REGISTERS: usize> Walker for WordWalker<'_, V, REGISTERS> {
 
     #[inline(always)]
     fn is_goal(&self, node: &WordNode) -> bool {
-        node.may_be_goal && self.holds_goal(&self.states[node.level.depth * self.cells()..])
+        // Only the root can be asked about when its state is not kept, and it was asked before.
+        let is_kept = REGISTERS != ANY || node.level.depth >= self.oldest;
+        node.may_be_goal && is_kept && self.holds_goal(&self.states[self.place(node.level.depth)..])
     }
 
     #[inline(always)]
@@ -245,7 +176,8 @@ impl<V: Words, const REGISTERS: usize> Walker for WordWalker<'_, V, REGISTERS> {
             let skipped = skipped.unwrap_or(u32::MAX).wrapping_sub(first as u32);
             !u64::MAX.unbounded_shl((moves - first) as u32) & !1_u64.unbounded_shl(skipped)
         };
-        let state = &self.states[node.level.depth * self.cells()..];
+        self.recall(node.level.depth);
+        let state = &self.states[self.place(node.level.depth)..];
         let values = machine.score(state, &mut self.memory);
         let mut goals = 0;
         if REGISTERS == ANY {
@@ -272,20 +204,28 @@ impl<V: Words, const REGISTERS: usize> Walker for WordWalker<'_, V, REGISTERS> {
 
     #[inline(always)]
     fn take_child(&mut self, parent: &mut WordNode) -> (u32, i64, WordNode) {
-        let (step, registers, depth) = (self.take_step(parent), self.cells(), parent.level.depth);
-        let (state, child) =
-            self.states[depth * registers..][..2 * registers].split_at_mut(registers);
-        Self::apply(self.plan, step as usize, state, child);
-        (step, self.plan.cost, WordNode { level: LevelNode::at(depth + 1), ..*parent })
+        let (plan, step, depth) = (self.plan, self.take_step(parent), parent.level.depth);
+        self.recall(depth);
+        let [state, child] = self.parent_and_child(depth);
+        Self::apply(plan, step as usize, state, child);
+        if REGISTERS == ANY {
+            self.path[depth] = step;
+            self.oldest = self.oldest.max((depth + 2).saturating_sub(RING));
+        }
+        (step, plan.cost, WordNode { level: LevelNode::at(depth + 1), ..*parent })
     }
 
     fn bytes_per_level(&self) -> usize {
-        self.cells() * size_of::<V>() + self.picks.bytes_per_level()
+        if REGISTERS == ANY { self.picks.bytes_per_level() + 4 } else { REGISTERS * size_of::<V>() }
     }
 
     fn reserve(&mut self, levels: usize) {
-        self.states.resize(levels * self.cells() + 1, V::zeroed());
-        self.picks.reserve(levels);
+        if REGISTERS == ANY {
+            self.picks.reserve(levels);
+            self.path.resize(levels, 0);
+        } else {
+            self.states.resize(levels * REGISTERS + 1, V::zeroed());
+        }
     }
 }
 
