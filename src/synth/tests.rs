@@ -70,7 +70,7 @@ fn tables_races_and_cutoffs_give_the_leaders_of_scoring_in_full() {
         let loss = Expansions::new(&family, Rung { size, instances: 7, limit: 300 }, 1, 0).unwrap();
         let fast = leaders(&family, sketch, body_size, &loss, 12);
         let plain = leaders(&family, sketch, body_size, &InFull(&loss), 10_000);
-        assert_eq!(fast, plain[..fast.len()], "{sketch} on {name}");
+        assert!(plain.starts_with(&fast), "{sketch} on {name}: {fast:?} against {plain:?}");
     }
 }
 

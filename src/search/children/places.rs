@@ -92,12 +92,19 @@ impl PlaceRows {
         for layout in &self.shapes {
             let table = &tables[layout.span()];
             // A term of one place has one row for each, and no first argument.
-            let firsts = if layout.arguments.len() == 1 { 1 } else { self.size };
-            let stride = if layout.arguments.len() == 1 { 0 } else { self.size };
+            // A hole's table also has entries for place 0, which no token is in.
+            let (firsts, stride, origin) = match layout.arguments[..] {
+                [first, second] => {
+                    let stride = second.count() as i64;
+                    (self.size, stride, first.low * stride + second.low)
+                }
+                _ => (1, 0, layout.arguments[0].low),
+            };
             for first in each_place().take(firsts) {
                 for (second, row) in each_place().zip(&mut rows) {
                     for ((entry, &a), &b) in row.iter_mut().zip(first).zip(second) {
-                        *entry = narrow(table[(a as usize - 1) * stride + b as usize - 1]);
+                        *entry =
+                            narrow(table[(i64::from(a) * stride + i64::from(b) - origin) as usize]);
                     }
                 }
             }
