@@ -7,6 +7,8 @@ use crate::search::Beam;
 /// Local search tells losses apart by about a tenth, but good solutions differ by a hundredth. So
 /// the loss is this power of their cost.
 const COST_POWER: f64 = 16.0;
+/// That magnifies luck too, so a longer formula must gain this many times as much as for IDA*.
+pub(super) const MAGNIFICATION: f64 = 3.0;
 /// One instance's cost is taken to stray from the mean by no more than this share.
 const SPREAD: f64 = 0.3;
 /// A beam is given up once it is this many times as deep as a usual solution is long.
@@ -31,12 +33,12 @@ pub(super) fn limit_for(beam: Option<Beam>, limit: u64) -> u64 {
 /// How a heuristic does in an exam with a beam. This too is a race, which drops a candidate once it
 /// is unlikely to make the cut-off.
 pub(super) fn marks(exam: &Exam, beam: Beam, program: &Program, cutoff: f64) -> Option<Marks> {
-    let kernel = exam.kernel(program)?;
+    let (kernel, modelled) = exam.kernel(program)?;
     let work = STATE_WORK + kernel.operations / 4.0;
     // When time counts, a slower heuristic gets a beam that is as much narrower.
     let share = if exam.weighing.counts_operations { STATE_WORK / work } else { 1.0 };
     let width = (beam.width as f64 * share).round();
-    if cutoff.is_finite() && (width < 1.0 || work > MAX_EXPANSION_WORK) {
+    if cutoff.is_finite() && (width < 1.0 || modelled > MAX_EXPANSION_WORK) {
         return None;
     }
     let width = width.max(1.0);
@@ -54,7 +56,7 @@ pub(super) fn marks(exam: &Exam, beam: Beam, program: &Program, cutoff: f64) -> 
         let allowed = greatest_mean * count.min(done + SPREAD * done.sqrt());
         // Every move costs at least 1, so a beam that is deeper than its budget has lost.
         let tally = searcher.search(start, (deepest.min(allowed - total) * width).ceil() as u64);
-        exam.meter.charge(work * (tally.expanded + 10) as f64);
+        exam.meter.charge((STATE_WORK + modelled) * (tally.expanded + 10) as f64);
         let cost = tally.end.map(|()| exam.puzzle.cost_of(searcher.path(&tally)) as f64);
         solved += f64::from(cost.is_ok());
         expanded += tally.expanded as f64;
@@ -69,6 +71,8 @@ pub(super) fn marks(exam: &Exam, beam: Beam, program: &Program, cutoff: f64) -> 
         loss: exam.usual_expansions * weighing.factor(mean),
         solved: solved / count,
         expanded: (expanded / count).max(1.0),
+        median: (expanded / count).max(1.0),
+        work: STATE_WORK + modelled,
         variation: COST_POWER * (squares / count / mean.powi(2) - 1.0).max(0.0).sqrt(),
         length: if solved > 0.0 {
             (total - (count - solved) * deepest) / solved

@@ -1,23 +1,20 @@
 //! The losses of the default search, which weigh a search's effort against its solutions' length.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::loss::Loss;
-use super::monitor::Monitor;
+use super::work::{EXPANSION, Meter, Work};
 use crate::graph::Scalar;
 use crate::program::{Program, Rounding};
 use crate::puzzle::Puzzle;
-use crate::search::{Beam, FastPath, Kernel};
-use crate::syntax::{Expr, Kind};
+use crate::run::Monitor;
+use crate::search::{Beam, FastPath, Kernel, Searcher};
 
 /// An unsolved instance counts as this many times the limit.
 const UNSOLVED_PENALTY: f64 = 3.0;
 /// Past a cap on length, the loss rises with this power of the excess.
 const CAP_POWER: f64 = 40.0;
-/// Planning what each move changes pays once evaluating every child takes this many operations.
-const PLANNING_PAYS: f64 = 1.5e6;
 /// Straight-line code repays its compilation after about this many expansions.
 const UNROLLING_PAYS: f64 = 10_000.0;
 /// A kernel may take this much work for one expansion, and no more.
@@ -28,7 +25,8 @@ pub(super) const MAX_EXPANSION_WORK: f64 = 30_000.0;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Objective {
-    /// Mean expansions times the square root of the mean solution length.
+    /// Mean expansions times the square root of the mean solution length. Where search is hard, those
+    /// off the solution's path count ten times, since they multiply on larger sizes.
     #[default]
     Balanced,
     /// Mean expansions.
@@ -38,24 +36,12 @@ pub enum Objective {
     Time,
 }
 
-/// Counts modelled work, in units of about a nanosecond. The total does not depend on threads.
-#[derive(Default)]
-pub(crate) struct Meter(AtomicU64);
-
-impl Meter {
-    pub fn charge(&self, work: f64) {
-        self.0.fetch_add(work as u64, Ordering::Relaxed);
-    }
-
-    pub fn spent(&self) -> f64 {
-        self.0.load(Ordering::Relaxed) as f64
-    }
-}
-
 /// How expansions and length make one number.
 #[derive(Clone, Copy)]
 pub(crate) struct Weighing {
     pub counts_operations: bool,
+    /// How many times an expansion off the solution's path counts.
+    pub waste_weight: f64,
     pub length_power: f64,
     /// Lengths are taken relative to this, so that a loss stays near the expansions.
     pub usual_length: f64,
@@ -71,17 +57,36 @@ impl Weighing {
 }
 
 /// How a heuristic did in an exam.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Marks {
     pub loss: f64,
     /// The share of the instances that it solved.
     pub solved: f64,
     /// The mean, with penalties for the unsolved.
     pub expanded: f64,
+    pub median: f64,
     /// The expansions' standard deviation over their mean.
     pub variation: f64,
     /// The mean cost of its solutions.
     pub length: f64,
+    /// The modelled work of one expansion.
+    pub work: f64,
+}
+
+impl Marks {
+    /// What stands in until a heuristic has been tried on this size.
+    pub fn guessed(size: usize) -> Self {
+        let (length, expanded) = (size as f64, 400.0);
+        Self {
+            loss: expanded,
+            solved: 0.0,
+            expanded,
+            median: expanded,
+            variation: 0.0,
+            length,
+            work: EXPANSION,
+        }
+    }
 }
 
 /// IDA* on some instances, as a race: a candidate is dropped once it is far enough behind the
@@ -103,16 +108,16 @@ impl Exam<'_> {
         if let Some(beam) = self.beam {
             return super::beam::marks(self, beam, program, cutoff);
         }
-        let kernel = self.kernel(program)?;
-        let work = 15.0 + kernel.operations / 3.0;
+        let (kernel, work) = self.kernel(program)?;
         if work > MAX_EXPANSION_WORK && cutoff.is_finite() {
             return None;
         }
-        let price = if self.weighing.counts_operations { work } else { 1.0 };
+        let Weighing { counts_operations, waste_weight, usual_length, .. } = self.weighing;
+        let price = if counts_operations { EXPANSION + kernel.operations / 3.0 } else { 1.0 };
         let mut searcher = kernel.searcher();
         let count = self.starts.len() as f64;
-        let (mut total, mut squares, mut solved, mut cost) = (0.0, 0.0, 0.0, 0.0);
-        let mut length = self.weighing.usual_length.min(self.weighing.max_length);
+        let (mut expansions, mut total, mut solved, mut cost) = (Vec::new(), 0.0, 0.0, 0.0);
+        let mut length = usual_length.min(self.weighing.max_length);
         for (start, done) in self.starts.iter().zip(1..) {
             let done = f64::from(done);
             // Few instances say little of either mean, so both get the benefit of the doubt.
@@ -121,48 +126,67 @@ impl Exam<'_> {
             if total > allowed || self.monitor.is_late() {
                 return None;
             }
-            let limit = self.limit.min((allowed - total) as u64);
+            let left = allowed - total;
+            let limit = self.limit.min(left.min(left / waste_weight + 4.0 * length) as u64);
             let tally = searcher.search(start, limit);
             self.meter.charge(work * (tally.expanded + 2) as f64);
-            let expanded = match tally.end {
+            let (expanded, on_path) = match tally.end {
                 Ok(()) => {
                     solved += 1.0;
                     cost += self.puzzle.cost_of(searcher.path(&tally)) as f64;
                     length = cost / solved;
-                    tally.expanded as f64
+                    (tally.expanded as f64, tally.depth as f64)
                 }
                 Err(_) if limit < self.limit => return None,
-                Err(_) => UNSOLVED_PENALTY * self.limit as f64,
+                Err(_) => (UNSOLVED_PENALTY * self.limit as f64, 0.0),
             };
-            total += expanded;
-            squares += expanded * expanded;
+            total += on_path + waste_weight * (expanded - on_path);
+            expansions.push(expanded);
         }
-        let expanded = (total / count).max(1.0);
-        let variation = (squares / count / expanded.powi(2) - 1.0).max(0.0).sqrt();
         // Solving only the easy instances must not pass for finding short solutions.
-        let judged = (cost + (count - solved) * length.max(self.weighing.usual_length)) / count;
-        let loss = expanded * price * self.weighing.factor(judged);
-        let marks = Marks { loss, solved: solved / count, expanded, variation, length };
+        let judged = (cost + (count - solved) * length.max(usual_length)) / count;
+        let loss = (total / count).max(1.0) * price * self.weighing.factor(judged);
+        expansions.sort_by(f64::total_cmp);
+        let moment = |power| expansions.iter().map(|one| one.powi(power)).sum::<f64>() / count;
+        let (expanded, median) = (moment(1).max(1.0), expansions[expansions.len() / 2].max(1.0));
+        let variation = (moment(2) / expanded.powi(2) - 1.0).max(0.0).sqrt();
+        let marks =
+            Marks { loss, solved: solved / count, expanded, median, variation, length, work };
         (loss <= cutoff).then_some(marks)
     }
 
-    /// The kernel that gets through this exam soonest, compilation included.
-    pub fn kernel(&self, program: &Program) -> Option<Kernel<'_>> {
-        let Puzzle { family, size, moves, .. } = self.puzzle;
+    /// About how many times larger a worthwhile gain is in this loss than in IDA*'s.
+    pub fn magnification(&self) -> f64 {
+        if self.beam.is_some() { super::beam::MAGNIFICATION } else { 1.0 }
+    }
+
+    /// The states in which searches stood when they reached the limit.
+    pub fn traps(&self, program: &Program) -> Vec<Vec<i16>> {
+        let Some((kernel, work)) = self.kernel(program) else { return Vec::new() };
+        let trap = |searcher: &mut Searcher, start: &Vec<i16>| {
+            let tally = (!self.monitor.is_late()).then(|| searcher.search(start, self.limit))?;
+            self.meter.charge(work * tally.expanded as f64);
+            let path = searcher.path(&tally).iter().map(|&at| &self.puzzle.moves[at as usize]);
+            tally.end.is_err().then(|| path.fold(start.clone(), |state, step| step.apply(&state)))
+        };
+        self.starts.par_iter().map_init(|| kernel.searcher(), trap).flatten().collect()
+    }
+
+    /// The kernel that gets through this exam soonest, compilation included, and the modelled work of
+    /// one expansion.
+    pub fn kernel(&self, program: &Program) -> Option<(Kernel<'_>, f64)> {
+        let Puzzle { family, size, .. } = self.puzzle;
         let typed = program.typed(Some(family), Scalar::Int, Rounding::Up).ok()?.at_size(*size);
         let expansions = self.usual_expansions * self.starts.len() as f64;
-        let rescoring = expansions * moves.len() as f64 * typed.operations(*size);
-        let shares_reads = program.tree.expressions().any(has_shared_read);
-        let (without, work_per_part): (&[FastPath], f64) = match () {
-            () if self.weighing.counts_operations => (&[], 3000.0),
-            () if shares_reads || rescoring < PLANNING_PAYS => (&[FastPath::Increments], 300.0),
-            () if expansions < UNROLLING_PAYS => (&[FastPath::Unrolling], 2000.0),
-            () => (&[], 3000.0),
+        let work = Work::least(program, &typed, self.puzzle, expansions);
+        let without: &[FastPath] = match () {
+            () if self.weighing.counts_operations => &[],
+            () if !work.plans => &[FastPath::Increments],
+            () if expansions < UNROLLING_PAYS => &[FastPath::Unrolling],
+            () => &[],
         };
-        let kernel = Kernel::new(&typed, self.puzzle, without, None).ok();
-        let parts = program.size() * size + 4 * moves.len();
-        self.meter.charge(300_000.0 + work_per_part * parts as f64);
-        kernel
+        self.meter.charge(work.compiling);
+        Some((Kernel::new(&typed, self.puzzle, without, None).ok()?, work.expansion))
     }
 }
 
@@ -170,11 +194,4 @@ impl Loss for Exam<'_> {
     fn score(&self, program: &Program, cutoff: f64) -> Option<f64> {
         Some(self.marks(program, cutoff)?.loss)
     }
-}
-
-/// Whether all the terms of some map read one place, as in `state[1]`. A move may then change them
-/// all, and planning what it changes costs more than it saves.
-fn has_shared_read(expr: &Expr) -> bool {
-    let mut bodies = expr.walk().filter_map(|part| Some(part.binder()?.body));
-    bodies.any(|body| body.walk().any(|part| part.kind == Kind::Index))
 }

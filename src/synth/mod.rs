@@ -24,6 +24,7 @@ mod strength;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod work;
 
 use rayon::prelude::*;
 

@@ -144,13 +144,13 @@ impl Settings {
 
     /// The default search, with sizes that suit the puzzle.
     pub fn for_puzzle(family: &PuzzleFamily) -> Result<Self> {
-        Self::for_puzzle_up_to(family, Refinement::default().largest_size)
+        Self::refining(family, Refinement::default())
     }
 
-    /// [`for_puzzle`](Self::for_puzzle), training on no size above `largest_size` if it can.
-    pub fn for_puzzle_up_to(family: &PuzzleFamily, largest_size: usize) -> Result<Self> {
-        let refinement = Refinement { largest_size, ..Refinement::default() };
+    /// [`for_puzzle`](Self::for_puzzle) with this last stage, whose largest size the others keep to.
+    pub fn refining(family: &PuzzleFamily, refinement: Refinement) -> Result<Self> {
         refinement.check(family)?;
+        let largest_size = refinement.largest();
         let base = sizes::base_size(family, largest_size)?;
         let next = sizes::levels(family, base, largest_size).into_iter().map(|level| level.size);
         let next = next.filter(|&size| size > base).min().unwrap_or(base);

@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::expansions::Expansions;
 use super::leaders::Candidate;
 use super::monitor::Monitor;
+use super::work::Work;
 use super::{FrontPoint, KnownHeuristic, Rung, Settings};
 use crate::error::Result;
-use crate::program::Program;
+use crate::graph::Scalar;
+use crate::program::{Program, Rounding};
 use crate::puzzle::PuzzleFamily;
 use crate::syntax::Expr;
 
@@ -16,6 +18,9 @@ const INSTANCES: usize = 50;
 const LIMIT: u64 = 100_000;
 /// A puzzle with many moves gets a lower limit, at which a search looks at this many children.
 const CHILDREN: u64 = 10_000_000;
+/// So does a slow heuristic: its search takes this much work, if that leaves so many expansions.
+const WORK: f64 = 1e8;
+const LEAST_LIMIT: f64 = 10_000.0;
 /// The test size grows by about this factor, up to the largest, while the best heuristic copes.
 const GROWTH: f64 = 1.4;
 const LARGEST: usize = 100;
@@ -55,7 +60,7 @@ pub(super) fn run(
             reachable_size(family, settings, trained, &found[0].program, monitor)
         })?,
     };
-    let limit = super::beam::limit_for(settings.beam, limit(family, size)?);
+    let limit = super::beam::limit_for(settings.beam, limit(family, size, &found[0].program)?);
     let rung = Rung { size, instances: INSTANCES, limit };
     monitor.report(&format!("testing on size {size}"), 0, 0);
     let test = Expansions::new(family, rung, settings.seed, TEST_STREAM)?
@@ -82,10 +87,12 @@ pub(super) fn run(
     Ok(Trial { rung, scores, known })
 }
 
-fn limit(family: &PuzzleFamily, size: usize) -> Result<u64> {
+fn limit(family: &PuzzleFamily, size: usize, best: &Program) -> Result<u64> {
     let puzzle = family.at_size(size)?;
     let branching = if puzzle.has_conditions() { 1 } else { puzzle.moves.len().max(1) };
-    Ok(LIMIT.min(CHILDREN / branching as u64))
+    let typed = best.typed(Some(family), Scalar::Int, Rounding::Up)?.at_size(size);
+    let affordable = WORK / Work::least(best, &typed, &puzzle, LIMIT as f64).expansion;
+    Ok(LIMIT.min(CHILDREN / branching as u64).min(affordable.max(LEAST_LIMIT) as u64))
 }
 
 /// The next size up from the rungs, and then each further one that `best` solves with ease.
@@ -117,7 +124,7 @@ fn reachable_size(
     let mut sizes = std::iter::successors(next(&trained), next);
     let mut chosen = sizes.next().unwrap_or(trained);
     for size in sizes.take_while(|&size| size <= LARGEST && !monitor.is_late()) {
-        let limit = limit(family, size)?;
+        let limit = limit(family, size, best)?;
         let probe = Expansions::new(
             family,
             Rung { size, instances: 8, limit },

@@ -79,7 +79,7 @@ fn a_shard_with_more_than_its_part_of_the_leaders_is_done_again() {
 fn the_default_search_shards() {
     let mut settings = tiny(&format!("sketch = '{NEIGHBOURS}'\nbody_size = 3\nsurvivors = 4"));
     let mut refinement = Refinement::default();
-    (refinement.effort, refinement.largest_size) = (0.0002, 6);
+    (refinement.effort, refinement.largest_size) = (0.0002, Some(6));
     settings.refinement = Some(refinement);
     let [one, two] = [1, 2].map(|count| merged(tempdir().unwrap().path(), &settings, count));
     assert!(two.candidates >= one.candidates);

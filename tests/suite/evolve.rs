@@ -1,6 +1,6 @@
 //! The default search.
 
-use neurosketch::settings::SketchChoice;
+use neurosketch::settings::{Refinement, SketchChoice};
 use neurosketch::{Program, PuzzleFamily, Settings, Solver, Synthesis, synthesize};
 
 use crate::support::{output, refusal};
@@ -9,10 +9,11 @@ const WEAK: &str = "count(abs(var1 - var2) > 1, state, neighbor(state, 1))";
 
 /// A run of one generation a round, on small sizes, from the given heuristic.
 fn brief(family: &PuzzleFamily, from: &str) -> Settings {
-    let mut settings = Settings::for_puzzle_up_to(family, 8).unwrap();
-    (settings.sketch_choice, settings.test_size) = (SketchChoice::None, Some(9));
-    let refinement = settings.refinement.as_mut().unwrap();
+    let mut refinement = Refinement::default();
     (refinement.effort, refinement.from) = (1e-6, vec![Program::load(from).unwrap()]);
+    refinement.largest_size = Some(8);
+    let mut settings = Settings::refining(family, refinement).unwrap();
+    (settings.sketch_choice, settings.test_size) = (SketchChoice::None, Some(9));
     settings
 }
 
@@ -99,6 +100,8 @@ fn bad_settings_are_refused_at_once() {
     for (arguments, cause) in [
         (&["--effort=-1"][..], "effort"),
         (&["--effort", "NaN"], "effort"),
+        (&["--terms", "0"], "terms"),
+        (&["--tuning", "1"], "tuning"),
         (&["--largest-size", "0"], "largest_size"),
         (&["--from", "sum(map(?, state))"], "hole"),
         (&["--from", "gap", "--max-length", "0"], "max_length"),

@@ -111,7 +111,7 @@ fn a_search_for_a_proved_bound_resumes() {
 fn the_default_search_resumes() {
     let mut settings = tiny(&format!("sketch = '{NEIGHBOURS}'\nheuristics = 2\nsurvivors = 4"));
     let mut refinement = Refinement::default();
-    (refinement.effort, refinement.largest_size) = (0.0002, 6);
+    (refinement.effort, refinement.largest_size) = (0.0002, Some(6));
     settings.refinement = Some(refinement);
     resumes_from_anywhere(&settings);
 }

@@ -157,9 +157,15 @@ impl<'a> Editor<'a> {
         })
     }
 
-    /// Puts every variable through the same operator.
+    /// Puts every variable through the same operator. Sums and products would only cancel.
     fn recode_variables(&mut self, body: &Expr) -> Option<Expr> {
-        let operator = self.operator();
+        let operators = [
+            Kind::Infix(Infix::Divide),
+            Kind::Infix(Infix::Remainder),
+            Kind::Call("min".into()),
+            Kind::Call("max".into()),
+        ];
+        let operator = operators.choose(self.random)?.clone();
         let by = if self.random.random_bool(0.7) { self.parameter() } else { self.constant() };
         recoded(body, &self.variables, operator, &by)
     }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::loops::{Loop, count};
 use crate::program::Program;
 use crate::syntax::{Definition, Expr, Infix, Kind, Name, Tree};
 
@@ -11,6 +12,8 @@ const MAX_INLINED_SIZE: usize = 1000;
 #[derive(Clone, Debug)]
 pub(super) struct Formula {
     pub terms: Vec<Term>,
+    /// The whole sum is multiplied by `len` over this.
+    pub len_over: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,9 +35,43 @@ impl Formula {
                 None => constants.insert(0, (name.clone(), body)),
             }
         }
-        let mut formula = Self { terms: Vec::new() };
-        formula.add(1.0, &inlined(&program.tree.result, &constants, &functions)?);
-        Some(formula)
+        let result = inlined(&program.tree.result, &constants, &functions)?;
+        if let (Kind::Infix(Infix::Multiply), [factor, sum]) = (&result.kind, result.operands())
+            && let (Kind::Infix(Infix::Divide), [len, over]) = (&factor.kind, factor.operands())
+            && let (true, Kind::Real(over)) = (*len == Expr::name("len"), &over.kind)
+        {
+            return Some(Self { len_over: Some(*over), ..Self::of_term(sum) });
+        }
+        Some(Self::of_term(&result))
+    }
+
+    pub fn of_term(value: &Expr) -> Self {
+        let mut formula = Self { terms: Vec::new(), len_over: None };
+        formula.add(1.0, value);
+        formula
+    }
+
+    pub fn with_terms(&self, terms: impl IntoIterator<Item = Term>) -> Self {
+        Self { terms: terms.into_iter().collect(), len_over: self.len_over }
+    }
+
+    /// The same at this size, and in proportion to `len` at others.
+    pub fn in_proportion(&self, size: usize) -> Self {
+        Self { len_over: self.len_over.or(Some(size as f64)), ..self.clone() }
+    }
+
+    /// Counts what is amiss, and not what is right: the same up to a constant, and easier to read.
+    pub fn with_positive_counts(mut self) -> Self {
+        for term in self.terms.iter_mut().filter(|term| term.weight < 0.0) {
+            if let (Kind::Call(name), [test, vectors @ ..]) =
+                (&term.value.kind, term.value.operands())
+                && (&**name, &test.kind) == ("count", &Kind::Infix(Infix::Equal))
+            {
+                let test = Expr::new(Kind::Infix(Infix::NotEqual), test.operands().to_vec());
+                *term = Term { weight: -term.weight, value: count(test, vectors) };
+            }
+        }
+        self
     }
 
     /// Adds a multiple of `value`, taken apart into terms.
@@ -47,7 +84,7 @@ impl Formula {
             (Kind::Infix(Infix::Multiply), [factor, rest] | [rest, factor])
                 if number(factor).is_some() =>
             {
-                self.add(weight * number(factor).unwrap_or(1.0), rest);
+                self.add(significant(weight * number(factor).unwrap_or(1.0), 12), rest);
             }
             _ => match self.terms.iter_mut().find(|term| term.value == *value) {
                 Some(term) => term.weight += weight,
@@ -96,15 +133,21 @@ impl Formula {
         found
     }
 
-    /// How many terms are more than a loop.
-    pub fn curves(&self) -> usize {
-        self.terms.iter().filter(|term| map_of(&term.value).is_none()).count()
+    /// With the loose end of each sum over a `shift` paired too.
+    pub fn with_both_ends(&self) -> Self {
+        let mut closed = self.clone();
+        for Term { weight, value } in &self.terms {
+            if let Some(pair) = Loop::of(value).and_then(|own| own.loose_end()) {
+                closed.add(*weight, &pair);
+            }
+        }
+        closed
     }
 
     /// Replaces `old` wherever it stands, so that the terms that share a loop go on sharing it.
     pub fn with(&self, old: &Expr, new: &Expr) -> Self {
         let term = |term: &Term| Term { value: replaced(&term.value, old, new), ..*term };
-        Self { terms: self.terms.iter().map(term).collect() }
+        self.with_terms(self.terms.iter().map(term))
     }
 
     /// What the first loop reads: tokens or places, and whether it compares them with each other.
@@ -118,21 +161,51 @@ impl Formula {
         }
     }
 
-    /// The program, with a name for each loop if there is more than one term.
+    /// Several terms get a name for each loop, and whole weights with a common factor. The compiler
+    /// then merges the sums that read the same positions.
     pub fn program(&self) -> Option<Program> {
         let (mut named, mut definitions) = (self.clone(), Vec::new());
-        for (body, number) in self.loops().into_iter().zip(1..).filter(|_| self.terms.len() > 1) {
+        let places = places();
+        if self
+            .terms
+            .iter()
+            .flat_map(|term| term.value.walk())
+            .filter(|part| **part == places)
+            .count()
+            > 2
+        {
+            named = named.with(&places, &Expr::name("places"));
+            definitions.push(Definition { name: "places".into(), parameters: None, body: places });
+        }
+        for (body, number) in named.loops().into_iter().zip(1..).filter(|_| self.terms.len() > 1) {
             let name = format!("part{number}");
             named = named.with(&body, &Expr::name(&name));
             definitions.push(Definition { name: name.into(), parameters: None, body });
         }
+        let scaled = |term: &Term, scale: f64| significant(term.weight * scale, 12);
+        let makes_whole =
+            |&scale: &f64| self.terms.iter().all(|term| scaled(term, scale).fract() == 0.0);
+        let scales = [1.0, 1e1, 1e2, 1e3, 1e4].into_iter().filter(|_| self.terms.len() > 1);
+        let scale = scales.into_iter().find(makes_whole).unwrap_or(1.0);
         let (first, rest) = named.terms.split_first()?;
-        let result = rest.iter().fold(multiple(first.weight, &first.value), |so_far, term| {
+        let sum = rest.iter().fold(multiple(scaled(first, scale), &first.value), |so_far, term| {
             let operator = if term.weight < 0.0 { Infix::Subtract } else { Infix::Add };
-            Expr::infix(operator, so_far, multiple(term.weight.abs(), &term.value))
+            Expr::infix(operator, so_far, multiple(scaled(term, scale).abs(), &term.value))
         });
+        let result = match self.len_over {
+            None => multiple(1.0 / scale, &sum),
+            Some(over) => {
+                let divisor = Expr::leaf(Kind::Real(over * scale));
+                let factor = Expr::infix(Infix::Divide, Expr::name("len"), divisor);
+                Expr::infix(Infix::Multiply, factor, sum)
+            }
+        };
         Program::from_tree(&Tree { definitions, result }).ok()
     }
+}
+
+pub(super) fn places() -> Expr {
+    Expr::call("inverse", vec![Expr::name("state")])
 }
 
 /// The `map` or `count` of a loop that gives a number.
@@ -155,9 +228,14 @@ pub(super) fn grafted(expr: &Expr, part: &Expr, new: &Expr) -> Expr {
     expr.replace(&mut |own| std::ptr::eq(own, part).then(|| new.clone()))
 }
 
-/// Two significant digits are as many as a search can tell apart, or a reader wants.
+/// Steps of 1% to 5% are as fine as a search can tell apart, or a reader wants.
 pub(super) fn rounded(weight: f64) -> f64 {
-    format!("{weight:.1e}").parse().unwrap_or(weight)
+    let leads_with_one = format!("{:e}", weight.abs()).starts_with('1');
+    significant(weight, if leads_with_one { 3 } else { 2 })
+}
+
+fn significant(number: f64, digits: usize) -> f64 {
+    format!("{number:.*e}", digits - 1).parse().unwrap_or(number)
 }
 
 fn multiple(weight: f64, value: &Expr) -> Expr {

@@ -2,17 +2,18 @@
 
 use itertools::Itertools;
 use rand::Rng;
-use rayon::prelude::*;
 
 use super::course::Course;
+use crate::error::Result;
 use crate::program::Program;
+use crate::run::Monitor;
 use crate::synth::FrontPoint;
-use crate::synth::exam::{Exam, Marks, Weighing};
+use crate::synth::exam::Marks;
 use crate::synth::leaders::Candidate;
-use crate::synth::monitor::Monitor;
+use crate::synth::loss::Loss;
 
 /// Each operator or leaf must repay this share of the loss.
-const PARSIMONY: f64 = 0.001;
+const PARSIMONY: f64 = 0.0006;
 /// The front holds nothing with more than this multiple of the leader's expansions.
 const MAX_SLOWDOWN: f64 = 60.0;
 /// A point stays only if it beats each better-ranked one by this factor in expansions, length or
@@ -25,33 +26,21 @@ pub(super) fn judge(
     finalists: &[Program],
     random: &mut impl Rng,
     monitor: &Monitor,
-) -> (Vec<Candidate>, Vec<FrontPoint>) {
+) -> Result<(Vec<Candidate>, Vec<FrontPoint>)> {
     monitor.report(&format!("ranking the finalists on size {}", course.puzzle().size()), 0, 0);
     let finalists = finalists.iter().unique_by(|program| program.to_string()).collect_vec();
-    let exam = course.last_exam(random, monitor);
-    // The front takes in far slower heuristics than the ranking does, so it has fewer instances.
-    let weighing = Weighing {
-        length_power: 0.0,
-        max_length: f64::INFINITY,
-        counts_operations: false,
-        ..exam.weighing
-    };
-    let starts = exam.starts[..exam.starts.len().div_ceil(5)].to_vec();
-    let survey = Exam { starts, weighing, ..exam };
-    let loss = course.loss(exam);
+    let (exam, survey) = (course.last_exam(random, monitor), course.survey(random, monitor));
 
-    let cutoff = loss.score(finalists[0], f64::INFINITY).map_or(f64::INFINITY, |loss| 1.5 * loss);
+    let cutoff = exam.score(finalists[0], f64::INFINITY).map_or(f64::INFINITY, |loss| 1.5 * loss);
     let candidate = |program: &Program, loss| Candidate {
         program: program.clone(),
         loss,
         size: program.size(),
     };
-    let scored = finalists
-        .iter()
-        .par_bridge()
-        .filter_map(|one| Some(candidate(one, loss.score(one, cutoff)?)));
-    let mut ranked: Vec<Candidate> = scored.collect();
-    let fitness = |one: &Candidate| one.loss.ln() + PARSIMONY * one.size as f64;
+    let score = |one: &&Program| Some(candidate(one, exam.score(one, cutoff)?));
+    let mut ranked = monitor.map("exam", &finalists, score)?.into_iter().flatten().collect_vec();
+    let fitness =
+        |one: &Candidate| one.loss.ln() + PARSIMONY * exam.magnification() * one.size as f64;
     ranked.sort_by(|a, b| fitness(a).total_cmp(&fitness(b)).then_with(|| a.rank(b)));
     let mut ranked = ranked.into_iter().unique_by(|one| one.loss.to_bits()).collect_vec();
     if ranked.is_empty() && monitor.is_late() {
@@ -61,10 +50,10 @@ pub(super) fn judge(
     let in_order = ranked.iter().map(|one| &one.program).chain(finalists);
     let in_order = in_order.unique_by(|program| program.to_string()).collect_vec();
     let cutoff = MAX_SLOWDOWN * survey.usual_expansions;
-    let mark = |program| Some((program, survey.marks(program, cutoff)?));
-    let marked = in_order.into_par_iter().with_max_len(1).filter_map(mark).collect();
-    let front = front(marked);
-    (ranked, front)
+    let marks = monitor.map("survey", &in_order, |program| survey.marks(program, cutoff))?;
+    let marked = in_order.into_iter().zip(marks).filter_map(|(one, marks)| Some((one, marks?)));
+    let front = front(marked.collect());
+    Ok((ranked, front))
 }
 
 fn front(marked: Vec<(&Program, Marks)>) -> Vec<FrontPoint> {

@@ -1,69 +1,52 @@
-//! The default search's last stage: improves the filled sketches by mutation, on growing sizes.
+//! The default search's last stage: improves the filled sketches by local search, on growing sizes.
 //!
-//! `population` breeds and selects, `mutate` and `bodies` make the changes, `course` sets the exams
-//! and decides when to climb, and `front` picks the trade-offs to report.
+//! `founders` gives the first heuristics, and `rounds` improves them in two ways: `population` breeds
+//! with the changes of `mutate` and `bodies`, and `tuning` weighs the new terms of `terms`. `course`
+//! sets the exams and decides when to climb. `polish` and `front` pick what to report.
 
 mod bodies;
 mod course;
 mod formula;
+mod founders;
 mod front;
+mod loops;
 mod mutate;
+mod polish;
 mod population;
+mod rounds;
 mod samples;
 mod simplify;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod tuning;
 
 use itertools::Itertools;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::exam::{Meter, Objective};
-use super::expansions::Expansions;
-use super::leaders::Candidate;
-use super::monitor::Monitor;
-use super::searches::fill_sketches;
-use super::{FrontPoint, Settings};
+use super::exam::Objective;
+use super::work::Meter;
+use super::{Candidate, FrontPoint, Settings};
 use crate::error::{Result, refuse};
 use crate::graph::Scalar;
 use crate::program::{Program, Rounding};
 use crate::puzzle::PuzzleFamily;
+use crate::run::{Monitor, Shard};
 use crate::sketch::Sketch;
-use course::Course;
+use course::{Course, Standing};
 use formula::Formula;
-use mutate::{Mutator, Vocabulary, with_both_ends};
-use population::Population;
-use samples::Samples;
-
-/// The modelled work of an effort of 1.
-const WORK: f64 = 1.2e11;
-/// The work is spent in equal rounds. Before each of the first few, the search may climb a level.
-const ROUNDS: usize = 12;
-const CLIMBING_ROUNDS: usize = 10;
-/// These rounds look for one good term, whatever its solutions' length. Short solutions and extra
-/// terms both pay at once on small sizes, and would crowd out bodies that scale.
-const EARLY_ROUNDS: usize = 2;
-const MAX_TERMS: usize = 4;
-/// Enumeration cannot afford weights, so each of its winners also enters with this one.
-const HEAVIER: f64 = 2.5;
-/// One more round is run for each of these powers of length in the loss, to fill out the front.
-const SHORTENING_POWERS: [f64; 2] = [4.0, 10.0];
-/// Mutations tried in a generation, and the work of making one for each token.
-const TRIES: usize = 160;
-const TRY_WORK: f64 = 12_000.0;
-/// Digits are smaller than what they come from, so a body on digits is tried at these weights.
-const DIGIT_WEIGHTS: [f64; 2] = [2.0, 4.0];
-/// How many of the best finalists also enter with both ends paired.
-const CLOSED: usize = 6;
-/// How many random formulas join a search that has few others.
-const INVENTED: usize = 300;
+use founders::Founders;
+use mutate::Vocabulary;
+use rounds::Rounds;
 
 /// The settings of the default search's last stage.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Refinement {
-    /// The work spent on mutation, where 1 is about two CPU-minutes. With 0 the heuristics are only
+    /// The work spent on local search, where 1 is a few CPU-minutes. With 0 the heuristics are only
     /// ranked, and so stay inside the grammar or sketch.
     pub effort: f64,
     /// Heuristics to start from.
@@ -72,24 +55,47 @@ pub struct Refinement {
     pub objective: Objective,
     /// A cap on the mean length of solutions, as a formula such as `1.5 * len`.
     pub max_length: Option<Program>,
-    /// The largest size to train on, unless the puzzle has none so small.
-    pub largest_size: usize,
+    /// The size to train up to, unless the puzzle has none so small. Without it, the search goes up to
+    /// 40 for as long as it masters each size.
+    pub largest_size: Option<usize>,
+    /// The most terms in a heuristic, unless one that it started from has more.
+    pub terms: usize,
+    /// The share of the work that goes to tuning weights and offering new terms, from 0 to 0.9.
+    pub tuning: f64,
 }
 
 impl Default for Refinement {
     fn default() -> Self {
-        let objective = Objective::default();
-        Self { effort: 1.0, from: Vec::new(), objective, max_length: None, largest_size: 40 }
+        Self {
+            effort: 1.0,
+            from: Vec::new(),
+            objective: Objective::default(),
+            max_length: None,
+            largest_size: None,
+            terms: 8,
+            tuning: 0.6,
+        }
     }
 }
 
 impl Refinement {
+    /// No size above this is trained on.
+    pub(super) fn largest(&self) -> usize {
+        self.largest_size.unwrap_or(40)
+    }
+
     pub(super) fn check(&self, family: &PuzzleFamily) -> Result<()> {
         if !(0.0..=1e6).contains(&self.effort) {
             refuse!("effort must be between 0 and 1,000,000");
         }
-        if !(1..=500).contains(&self.largest_size) {
+        if !(1..=500).contains(&self.largest()) {
             refuse!("largest_size must be between 1 and 500");
+        }
+        if !(1..=30).contains(&self.terms) {
+            refuse!("terms must be between 1 and 30");
+        }
+        if !(0.0..=0.9).contains(&self.tuning) {
+            refuse!("tuning must be between 0 and 0.9");
         }
         for program in self.from.iter().chain(&self.max_length) {
             program.typed(Some(family), Scalar::Int, Rounding::Up)?;
@@ -122,216 +128,111 @@ impl From<(u64, Vec<Candidate>)> for Refined {
     }
 }
 
-/// Fills each sketch by itself, so that each has survivors, and refines those.
-pub(super) fn search(
+/// What one shard found. Shards start alike, and differ in their random changes.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Island {
+    /// Likely best first.
+    finalists: Vec<Program>,
+    /// What enumeration found, with the sizes that the grammar gives.
+    filled: Vec<Candidate>,
+    standing: Standing,
+    candidates: u64,
+}
+
+/// The uses of random numbers. Each has a stream of its own, and none is that of `solve --random`.
+enum Stream {
+    Founders,
+    Polishing,
+    LastExam,
+    Turn(u64),
+}
+
+impl Stream {
+    fn random(self, seed: u64, shard: Shard) -> ChaCha8Rng {
+        let number = match self {
+            Self::Founders => 0,
+            Self::Polishing => 1,
+            Self::LastExam => 2,
+            Self::Turn(turn) => 3 + turn,
+        };
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        random.set_stream(u64::from(shard.number()) << 40 | number);
+        random
+    }
+}
+
+/// Fills the sketches, and refines the best.
+pub(super) fn explore(
     family: &PuzzleFamily,
     settings: &Settings,
     refinement: &Refinement,
     sketches: &[Sketch],
     monitor: &Monitor,
-) -> Result<Refined> {
+) -> Result<Island> {
     let meter = Meter::default();
     let course = Course::new(family, settings, refinement, &meter)?;
-    let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
-    random.set_stream(2 << 32);
-
-    let mut loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?
-        .with_beam(super::beam::screening(settings.beam));
-    loss.starts = course.starts(0, loss.starts.len() as f64, &mut random);
-    let filling = monitor.share(if refinement.effort > 0.0 { 0.2 } else { 0.7 });
-    let (mut candidates, mut filled) = (0, Vec::new());
-    for (done, sketch) in sketches.chunks(1).enumerate() {
-        let own = fill_sketches(
-            family,
-            settings,
-            sketch,
-            &loss,
-            &filling.share(1.0 / (sketches.len() - done) as f64),
-        )?;
-        candidates += own.0;
-        filled.extend(own.1);
-    }
-    filled.sort_by(Candidate::rank);
-
-    let work = refinement.effort * WORK / (ROUNDS + SHORTENING_POWERS.len()) as f64;
     let vocabulary = Vocabulary::new(course.puzzle(), settings.beam.is_some());
-    let mut search = Search { course, vocabulary, random, work, candidates };
-    let mut founders = refinement.from.clone();
-    founders.extend(filled.iter().map(|candidate| candidate.program.clone()));
-    if work > 0.0 {
-        let formulas = filled.iter().filter_map(|candidate| Formula::of(&candidate.program));
-        founders.extend(formulas.filter_map(|formula| formula.scaled(HEAVIER).program()));
+    let Founders { programs: founders, filled, candidates } =
+        Founders::find(family, settings, refinement, sketches, (&course, &vocabulary), monitor)?;
+    // With no mutation, shards divide the enumeration, and `judge` ranks what they all found.
+    if founders.is_empty() || refinement.effort == 0.0 {
+        return Ok(Island { finalists: Vec::new(), filled, standing: course.standing, candidates });
     }
-    if work > 0.0 && !search.vocabulary.bases().is_empty() {
-        // How a body does on whole tokens says little of how it does on their digits, so all go on.
-        let smallest = Settings { body_size: 2, survivors: 100, ..settings.clone() };
-        let (_, small) = fill_sketches(family, &smallest, sketches, &loss, &monitor.share(0.05))?;
-        let formulas = small.iter().filter_map(|candidate| Formula::of(&candidate.program));
-        let split = formulas.flat_map(|formula| search.vocabulary.in_digits(&formula));
-        let weighted = split.cartesian_product(DIGIT_WEIGHTS);
-        founders.extend(weighted.filter_map(|(formula, weight)| formula.scaled(weight).program()));
+    // A shard has no last exam to leave time for.
+    let monitor = &monitor.share(if monitor.shard() == Shard::WHOLE { 0.82 } else { 1.0 });
+    let mut rounds = Rounds { course, refinement, vocabulary, founders, seed: settings.seed };
+    let found = monitor.stage("rounds", |monitor| rounds.run(&monitor.share(0.94)))?;
+
+    let mut course = rounds.course;
+    course.standing = found.standing;
+    let mut random = Stream::Polishing.random(settings.seed, monitor.shard());
+    // The last exam is set for the best heuristic, not for the one with the shortest solutions.
+    (0..3).for_each(|_| course.gauge(&found.finalists[0], &mut random, monitor));
+    let finalists = [found.finalists, found.shortened].concat();
+    let finalists = polish::polished(&course, &finalists, &mut random, monitor);
+    let candidates = candidates + found.candidates;
+    Ok(Island { finalists, filled, standing: course.standing, candidates })
+}
+
+/// Ranks all islands' finalists together, on the highest level that any of them reached.
+pub(super) fn judge(
+    family: &PuzzleFamily,
+    settings: &Settings,
+    refinement: &Refinement,
+    islands: &[Island],
+    monitor: &Monitor,
+) -> Result<Refined> {
+    let meter = Meter::default();
+    let mut course = Course::new(family, settings, refinement, &meter)?;
+    let filled = islands.iter().flat_map(|island| &island.filled).collect_vec();
+    let islands = islands.iter().sorted_by(|a, b| a.standing.rank(&b.standing)).collect_vec();
+    let mut finalists = islands.iter().flat_map(|island| island.finalists.clone()).collect_vec();
+    if refinement.effort == 0.0 {
+        let filled = filled.iter().copied().sorted_by(|a, b| a.rank(b));
+        let filled = filled.take(settings.survivors * settings.sketches).map(|one| &one.program);
+        let founders = refinement.from.iter().chain(filled).cloned().collect_vec();
+        if founders.is_empty() {
+            return Ok(Refined::default());
+        }
+        let vocabulary = Vocabulary::new(course.puzzle(), settings.beam.is_some());
+        let mut rounds = Rounds { course, refinement, vocabulary, founders, seed: settings.seed };
+        let found = monitor.stage("rounds", |monitor| rounds.run(&monitor.share(0.7)))?;
+        (course, finalists) = (rounds.course, found.finalists);
+        course.standing = found.standing;
+    } else if let Some(island) = islands.first() {
+        course.standing = island.standing.clone();
     }
-    if refinement.from.is_empty() && founders.len() < settings.survivors && work > 0.0 {
-        founders.extend(search.invent());
-    }
-    if founders.is_empty() {
+    if finalists.is_empty() {
         return Ok(Refined::default());
     }
+    finalists.extend(refinement.from.iter().cloned());
 
-    let finalists = search.run(Population::new(founders), &monitor.share(0.8));
-    let finalists = [finalists, refinement.from.clone()].concat();
-    let (mut best, front) =
-        front::judge(&search.course, &finalists, &mut search.random, &monitor.share(0.55));
+    let mut random = Stream::LastExam.random(settings.seed, Shard::WHOLE);
+    let (mut best, front) = front::judge(&course, &finalists, &mut random, &monitor.share(0.55))?;
     for candidate in &mut best {
         let own = filled.iter().find(|filled| filled.program == candidate.program);
         candidate.size = own.map_or(candidate.size, |filled| filled.size);
     }
-    Ok(Refined { best, front, candidates: search.candidates, sizes: search.course.sizes() })
-}
-
-struct Search<'a> {
-    course: Course<'a>,
-    vocabulary: Vocabulary,
-    random: ChaCha8Rng,
-    /// The work of one round.
-    work: f64,
-    candidates: u64,
-}
-
-impl Search<'_> {
-    /// The heuristics worth a last look, likely best first.
-    fn run(&mut self, mut population: Population, monitor: &Monitor) -> Vec<Program> {
-        let (power, mutates) = (self.course.length_power(), self.work > 0.0);
-        // One share of the time is left over for simplifying.
-        let share =
-            |done| monitor.share(1.0 / (ROUNDS + SHORTENING_POWERS.len() + 1 - done) as f64);
-        let mut past_leaders = Vec::new();
-        self.course.skip_easy_levels(population.leader(), monitor);
-        let founders = population.members.clone();
-        self.generation(&mut population, None, 0.0, monitor);
-        for round in 0..ROUNDS {
-            let is_early = round < EARLY_ROUNDS;
-            let power = if is_early { 0.0 } else { power };
-            population.max_terms = if is_early { 1 } else { MAX_TERMS };
-            if round < CLIMBING_ROUNDS && self.course.climb(population.leader(), monitor) {
-                // What lost on the first size gets a hearing on the second.
-                if round == 0 {
-                    population.members.truncate(1);
-                    let leader = population.leader().clone();
-                    population
-                        .members
-                        .extend(founders.iter().filter(|one| one.program != leader).cloned());
-                }
-                self.generation(&mut population, None, power, monitor);
-            }
-            self.round(&mut population, power, &share(round), monitor, &mut past_leaders);
-        }
-        let members = population.members.iter().map(|member| member.program.clone());
-        let mut finalists = members.chain(past_leaders.into_iter().rev()).collect_vec();
-        if !mutates {
-            return finalists;
-        }
-        for (done, power) in SHORTENING_POWERS.into_iter().enumerate() {
-            self.round(&mut population, power, &share(ROUNDS + done), monitor, &mut finalists);
-            finalists.extend(population.members.iter().take(3).map(|one| one.program.clone()));
-        }
-        // The last exam is set for the best heuristic, not for the one with the shortest solutions.
-        (0..3).for_each(|_| self.course.gauge(&finalists[0], monitor));
-        self.polished(&finalists, monitor)
-    }
-
-    /// Generations, until a round's work or time is spent. A few of their leaders join `leaders`.
-    fn round(
-        &mut self,
-        population: &mut Population,
-        length_power: f64,
-        round: &Monitor,
-        monitor: &Monitor,
-        leaders: &mut Vec<Program>,
-    ) {
-        let samples = Samples::new(self.course.puzzle(), 6, &mut self.random);
-        let start = self.course.meter.spent();
-        let mut own = Vec::new();
-        population.forget();
-        // Where the search nearly walks straight to the goal, a curve such as `isqrt(sum(…))` fits
-        // the size in hand a little better than a weight does, and fails on larger ones.
-        population.is_linear = self.course.is_easy();
-        if self.work > 0.0 && !round.is_late() {
-            let finer = [Samples::new(self.course.puzzle(), 16, &mut self.random)];
-            population.simplify_leaders(|formula| simplify::simplified(formula, &finer));
-        }
-        while self.course.meter.spent() - start < self.work && !round.is_late() {
-            self.generation(population, Some(&samples), length_power, monitor);
-            own.push(population.leader().clone());
-        }
-        leaders.extend(own.iter().rev().step_by(own.len().div_ceil(2).max(1)).rev().cloned());
-        let stage = format!("{}: {}", self.course.standing(), population.leader());
-        monitor.report(&stage, self.candidates, 0);
-    }
-
-    /// Without samples there are no children, and the members are only ranked.
-    fn generation(
-        &mut self,
-        population: &mut Population,
-        samples: Option<&Samples>,
-        length_power: f64,
-        monitor: &Monitor,
-    ) {
-        let children = samples.map_or(Vec::new(), |samples| {
-            self.course.meter.charge(TRY_WORK * (TRIES * samples.size()) as f64);
-            population.breed(TRIES, &self.vocabulary, samples, &mut self.random)
-        });
-        self.candidates += children.len() as u64;
-        let heats = self.course.heats(length_power, &mut self.random, monitor);
-        population.select(children, &heats, || monitor.is_late());
-        drop(heats);
-        self.course.gauge(population.leader(), monitor);
-    }
-
-    fn invent(&mut self) -> Vec<Program> {
-        let samples = &Samples::new(self.course.puzzle(), 6, &mut self.random);
-        let random = ChaCha8Rng::seed_from_u64(self.random.random());
-        let mut mutator = Mutator { random, vocabulary: &self.vocabulary, samples, donor: None };
-        (0..INVENTED).filter_map(|_| mutator.invent()?.program()).collect()
-    }
-
-    /// The finalists simplified, and then the first of them scaled down, for shorter solutions.
-    fn polished(&mut self, finalists: &[Program], monitor: &Monitor) -> Vec<Program> {
-        let sample = |puzzle| Samples::new(puzzle, 30, &mut self.random);
-        let samples = self.course.puzzles().rev().take(2).map(sample).collect_vec();
-        let distinct = finalists.iter().unique_by(|program| program.to_string()).collect_vec();
-        let simplified = |program: &Program| {
-            let formula = Formula::of(program).filter(|_| !monitor.is_late())?;
-            simplify::simplified(&formula, &samples).with_near_weights_whole().program()
-        };
-        let mut polished: Vec<Program> = (distinct.into_par_iter())
-            .map(|program| simplified(program).unwrap_or_else(|| program.clone()))
-            .collect();
-        // These gain a move or so, which only the last exam is long enough to see.
-        let closed =
-            polished.iter().take(CLOSED).filter_map(Formula::of).map(|one| with_both_ends(&one));
-        let closed = closed.collect_vec();
-        let ends = [&polished[0], &polished[polished.len() - 1]].map(Formula::of);
-        let lighter = ends.into_iter().flatten().cartesian_product([0.9, 0.8, 0.7, 0.6, 0.5]);
-        polished.extend(lighter.filter_map(|(formula, factor)| formula.scaled(factor).program()));
-        polished.extend(closed.iter().filter_map(Formula::program));
-        polished
-    }
-}
-
-/// What one shard of the default search found.
-pub(super) type Island = Refined;
-
-pub(super) use search as explore;
-
-/// The island with the least loss.
-pub(super) fn judge(
-    _: &PuzzleFamily,
-    _: &Settings,
-    _: &Refinement,
-    islands: &[Island],
-    _: &Monitor,
-) -> Result<Refined> {
-    let ranked = islands.iter().filter(|island| !island.best.is_empty());
-    Ok(ranked.min_by(|a, b| a.best[0].rank(&b.best[0])).cloned().unwrap_or_default())
+    let candidates = islands.iter().map(|island| island.candidates).sum();
+    Ok(Refined { best, front, candidates, sizes: course.sizes() })
 }

@@ -1,12 +1,13 @@
 //! Random changes to a formula: its weights, its terms, and the vectors and bodies of its loops.
 
-use itertools::Itertools;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 
 use super::bodies::{Editor, in_digits};
-use super::formula::{Formula, grafted, map_of, replaced, rounded};
+use super::formula::{Formula, grafted, places, replaced, rounded};
+use super::loops::{Loop, past_end, reduce};
 use super::samples::Samples;
+use super::terms::any_of;
 use crate::grammar::variable;
 use crate::puzzle::Puzzle;
 use crate::syntax::{Expr, Infix, Kind, Name};
@@ -19,9 +20,9 @@ pub(super) struct Vocabulary {
     /// `len` and the puzzle's parameters.
     parameters: Vec<Expr>,
     /// The tokens at the two ends.
-    ends: Vec<Expr>,
+    pub ends: Vec<Expr>,
     /// Whether only the order of a heuristic's values matters, as to a beam when moves cost 1.
-    is_scale_free: bool,
+    pub is_scale_free: bool,
 }
 
 impl Vocabulary {
@@ -57,72 +58,8 @@ pub(super) struct Mutator<'a> {
     pub samples: &'a Samples,
     /// Another heuristic, to borrow from.
     pub donor: Option<&'a Formula>,
-}
-
-/// A loop, taken apart.
-struct Loop {
-    whole: Expr,
-    variables: Vec<Name>,
-    body: Expr,
-    vectors: Vec<Expr>,
-}
-
-impl Loop {
-    /// A `count` becomes a sum, so that its body can grow into any number.
-    fn of(whole: &Expr) -> Option<Self> {
-        let binder = map_of(whole)?.binder()?;
-        let body = match whole.kind == Kind::Call("count".into()) {
-            true => Expr::new(Kind::If, vec![binder.body.clone(), Expr::int(1), Expr::int(0)]),
-            false => binder.body.clone(),
-        };
-        let variables = (0..binder.names.len()).map(variable).collect_vec();
-        let renamed = binder.names.into_iter().zip(variables.iter().map(|name| Expr::name(name)));
-        let body = body.substitute(&renamed.collect_vec())?;
-        Some(Self { whole: whole.clone(), variables, body, vectors: binder.vectors.to_vec() })
-    }
-
-    fn reduction(&self) -> &str {
-        match &self.whole.kind {
-            Kind::Call(name) if &**name != "count" => name,
-            _ => "sum",
-        }
-    }
-
-    fn with_body(&self, body: Expr) -> Expr {
-        reduce(self.reduction(), body, &self.vectors)
-    }
-}
-
-/// A sum over a vector and its `shift` pairs one end with the fill, and the other with nothing. This
-/// adds that last pair, with what would stand beyond that end in the goal 1..N.
-pub(super) fn with_both_ends(formula: &Formula) -> Formula {
-    let last_pair = |value: &Expr| {
-        let own = Loop::of(value).filter(|own| own.reduction() == "sum")?;
-        let [vector, shifted] = &own.vectors[..] else { return None };
-        let past_end = Expr::infix(Infix::Add, Expr::name("len"), Expr::int(1));
-        let (end, beyond) = match (&shifted.kind, shifted.operands()) {
-            (Kind::Call(name), [_, by, _]) if &**name == "shift" && *by == Expr::int(-1) => {
-                (Expr::int(1), Expr::int(0))
-            }
-            (Kind::Call(name), [_, by, _]) if &**name == "shift" && *by == Expr::int(1) => {
-                (Expr::name("len"), past_end)
-            }
-            _ => return None,
-        };
-        let pair = [beyond, Expr::new(Kind::Index, vec![vector.clone(), end])];
-        own.body.substitute(&own.variables.into_iter().zip(pair).collect_vec())
-    };
-    let mut closed = formula.clone();
-    for term in &formula.terms {
-        if let Some(pair) = last_pair(&term.value) {
-            closed.add(term.weight, &pair);
-        }
-    }
-    closed
-}
-
-fn reduce(reduction: &str, body: Expr, vectors: &[Expr]) -> Expr {
-    Expr::call(reduction, vec![Expr::call("map", [&[body], vectors].concat())])
+    /// Whether a new formula may be put around a loop.
+    pub may_curve: bool,
 }
 
 impl<'a> Mutator<'a> {
@@ -134,12 +71,12 @@ impl<'a> Mutator<'a> {
             (5, Self::rescale),
             (6, Self::change_vectors),
             (3, Self::read_third_vector),
-            (3, Self::edit_around_loops),
+            (3 * u32::from(self.may_curve), Self::edit_around_loops),
             (4, Self::drop_term),
-            (3, Self::add_random_term),
-            (6, Self::add_related_term),
-            (6, Self::add_contrast),
-            (4, Self::add_bend),
+            (6, Self::add_random_term),
+            (4, Self::add_related_term),
+            (3, Self::add_contrast),
+            (4 * u32::from(self.may_curve), Self::add_bend),
         ];
         let mutation = mutations.choose_weighted(&mut self.random, |one| one.0).ok()?.1;
         let mut child = mutation(self, parent)?;
@@ -156,9 +93,7 @@ impl<'a> Mutator<'a> {
         let value = self.random_loop();
         let weight = self.samples.size() as f64 * self.factor(1.5);
         let weight = rounded(weight / self.samples.of(&value)?.height());
-        let mut formula = Formula { terms: Vec::new() };
-        formula.add(weight, &value);
-        weight.is_finite().then_some(formula)
+        weight.is_finite().then(|| Formula::of_term(&value).scaled(weight))
     }
 
     fn editor(&mut self, variables: &[Name]) -> Editor<'_> {
@@ -167,7 +102,7 @@ impl<'a> Mutator<'a> {
         Editor { random: &mut self.random, variables: variables.to_vec(), parameters, donor }
     }
 
-    fn some_loop(&mut self, formula: &Formula) -> Option<Loop> {
+    pub fn some_loop(&mut self, formula: &Formula) -> Option<Loop> {
         Loop::of(formula.loops().choose(&mut self.random)?)
     }
 
@@ -213,12 +148,16 @@ impl<'a> Mutator<'a> {
         Some(parent.clone().scaled(self.factor(0.7)))
     }
 
-    /// Tokens or their places, and something to set beside each.
-    fn random_vectors(&mut self) -> Vec<Expr> {
-        let state = Expr::name("state");
-        let first = if self.random.random() { state } else { Expr::call("inverse", vec![state]) };
-        let partner = self.partner(&first);
-        vec![first, partner]
+    /// The tokens, or their places.
+    pub fn subject(&mut self) -> Expr {
+        if self.random.random() { Expr::name("state") } else { places() }
+    }
+
+    /// A subject, and something to set beside each of its elements.
+    pub fn random_vectors(&mut self) -> Vec<Expr> {
+        let subject = self.subject();
+        let partner = self.partner(&subject);
+        vec![subject, partner]
     }
 
     fn partner(&mut self, vector: &Expr) -> Expr {
@@ -229,15 +168,17 @@ impl<'a> Mutator<'a> {
             }
             _ => Expr::int(distance),
         };
-        let back = Expr::new(Kind::Negate, vec![distance.clone()]);
-        let past_end = Expr::infix(Infix::Add, Expr::name("len"), Expr::int(1));
+        let back = match distance.kind {
+            Kind::Int(distance) => Expr::int(-distance),
+            _ => Expr::new(Kind::Negate, vec![distance.clone()]),
+        };
         match self.random.random_range(0..8) {
             0 => Expr::name("index"),
             1 => Expr::name("goal"),
             2 | 3 => Expr::call("neighbor", vec![vector.clone(), distance]),
             4 => Expr::call("neighbor", vec![vector.clone(), back]),
             5 => Expr::call("shift", vec![vector.clone(), distance, Expr::int(0)]),
-            _ => Expr::call("shift", vec![vector.clone(), back, past_end]),
+            _ => Expr::call("shift", vec![vector.clone(), back, past_end()]),
         }
     }
 
@@ -316,38 +257,39 @@ impl<'a> Mutator<'a> {
     }
 
     fn add_random_term(&mut self, parent: &Formula) -> Option<Formula> {
-        let value = match self.random.random_bool(0.25) {
-            true => {
+        let value = match self.random.random_range(0..4) {
+            0 => {
                 let end = self.vocabulary.ends.choose(&mut self.random)?.clone();
                 self.editor(&[]).around(end, 1)
             }
-            false => self.random_loop(),
+            1 => self.random_loop(),
+            _ => self.offer(parent)?,
         };
         self.with_term(parent, &value, None)
     }
 
-    /// Adds a loop of the donor's, or a variant of one of the parent's.
-    fn add_related_term(&mut self, parent: &Formula) -> Option<Formula> {
+    /// A loop of the donor's, or a variant of one of the parent's.
+    pub fn related_loop(&mut self, parent: &Formula) -> Option<Expr> {
         let own = self.some_loop(parent)?;
-        let value = match self.random.random_range(0..3) {
+        Some(match self.random.random_range(0..3) {
             0 => self.some_loop(self.donor?)?.whole,
             1 => self.moved(&own),
             _ => own.with_body(self.editor(&own.variables).twin(&own.body)?),
-        };
+        })
+    }
+
+    fn add_related_term(&mut self, parent: &Formula) -> Option<Formula> {
+        let value = self.related_loop(parent)?;
         self.with_term(parent, &value, None)
     }
 
-    /// Adds how much a loop's body would change if one of its variables were a token at an end.
     fn add_contrast(&mut self, parent: &Formula) -> Option<Formula> {
         let own = self.some_loop(parent)?;
-        let name = own.variables.choose(&mut self.random)?.clone();
-        let end = self.vocabulary.ends.choose(&mut self.random)?.clone();
-        let changed = own.body.substitute(&[(name, end)])?;
-        let sign = self.samples.of(&own.whole)?.height().signum();
-        let most_hopeful = if sign > 0.0 { "min" } else { "max" };
-        let reduction = *["sum", most_hopeful].choose(&mut self.random)?;
-        let contrast = Expr::infix(Infix::Subtract, changed, own.body);
-        self.with_term(parent, &reduce(reduction, contrast, &own.vectors), Some(sign))
+        let name = own.variables.choose(&mut self.random)?;
+        let end = self.vocabulary.ends.choose(&mut self.random)?;
+        let count = self.contrast(&own, name, end)?;
+        let value = if self.random.random() { any_of(count) } else { count };
+        self.with_term(parent, &value, Some(-1.0))
     }
 
     /// Adds a concave function of a loop, which changes its weight near the goal.

@@ -10,6 +10,7 @@ use super::formula::Formula;
 use super::mutate::{Mutator, Vocabulary};
 use super::samples::Samples;
 use crate::program::Program;
+use crate::synth::exam::Exam;
 use crate::synth::loss::Loss;
 
 const PARENTS: usize = 12;
@@ -22,8 +23,9 @@ const SIMPLIFIED: usize = 3;
 /// A parent is raced against this multiple of the leader's loss.
 const PARENT_LENIENCE: f64 = 4.0;
 /// Each operator or leaf must repay this share of the loss.
-const PARSIMONY: f64 = 0.002;
-const MAX_SIZE: usize = 90;
+const PARSIMONY: f64 = 0.0012;
+/// A heuristic may have this many operators and leaves, and as many again for every two terms.
+const MAX_SIZE: usize = 40;
 
 #[derive(Clone)]
 pub(super) struct Member {
@@ -51,7 +53,7 @@ struct Runner {
 
 /// A loss on fresh instances, and its share in a member's fitness.
 pub(super) struct Heat<'a> {
-    pub loss: Box<dyn Loss + 'a>,
+    pub loss: Exam<'a>,
     pub share: f64,
     /// A child is raced against this multiple of its parent's loss.
     pub lenience: f64,
@@ -64,26 +66,22 @@ pub(super) struct Population {
     founders: Vec<Formula>,
     /// The smallest program of each behaviour that has been tried lately.
     tried: FxHashMap<u64, usize>,
-    max_size: usize,
     /// A child has no more terms than this, unless its parent has.
     pub max_terms: usize,
-    /// Whether a child may have no more curves than its parent.
-    pub is_linear: bool,
 }
 
 impl Population {
-    pub fn new(programs: impl IntoIterator<Item = Program>) -> Self {
-        let members = programs.into_iter().map(Member::new).collect_vec();
-        let founders = members.iter().filter_map(|member| member.formula.clone()).collect_vec();
-        let written_out = founders.iter().filter_map(Formula::program);
-        let max_size = written_out.map(|one| one.size() * 3 / 2).fold(MAX_SIZE, usize::max);
-        Self {
-            members,
-            founders,
-            tried: FxHashMap::default(),
-            max_size,
-            max_terms: 1,
-            is_linear: false,
+    pub fn new(members: Vec<Program>, founders: &[Program], max_terms: usize) -> Self {
+        let members = members.into_iter().map(Member::new).collect_vec();
+        let founders = founders.iter().filter_map(Formula::of).collect_vec();
+        Self { members, founders, tried: FxHashMap::default(), max_terms }
+    }
+
+    /// A formula to borrow parts from.
+    pub fn donor(&self, random: &mut impl Rng) -> Option<&Formula> {
+        match random.random() {
+            true => self.founders.choose(random),
+            false => self.members.choose(random)?.formula.as_ref(),
         }
     }
 
@@ -100,35 +98,27 @@ impl Population {
         });
     }
 
-    /// Gives what lost on other instances another chance.
-    pub fn forget(&mut self) {
-        self.tried.clear();
-    }
-
     /// The children of so many tries that behave like nothing before them, with their parents.
     pub fn breed(
         &mut self,
         tries: usize,
         vocabulary: &Vocabulary,
         samples: &Samples,
+        may_curve: bool,
         random: &mut ChaCha8Rng,
     ) -> Vec<(Member, usize)> {
         let child = |seed: u64| {
             let mut random = ChaCha8Rng::seed_from_u64(seed);
             // The better a member ranks the more children it has, and so the more its sketch gets.
             let parent = (random.random::<f64>().powi(2) * self.members.len() as f64) as usize;
-            let donor = match random.random() {
-                true => self.founders.choose(&mut random),
-                false => self.members.choose(&mut random)?.formula.as_ref(),
-            };
-            let own = &self.members[parent];
-            let formula =
-                Mutator { random, vocabulary, samples, donor }.mutate(own.formula.as_ref()?)?;
-            let max_terms = self.max_terms.max(own.formula.as_ref()?.terms.len());
+            let (own, donor) = (self.members[parent].formula.as_ref()?, self.donor(&mut random));
+            let formula = Mutator { random, vocabulary, samples, donor, may_curve }.mutate(own)?;
+            let max_terms = self.max_terms.max(own.terms.len());
+            let max_size =
+                (MAX_SIZE * (2 + max_terms) / 2).max(self.members[parent].program.size());
             let formula = Some(formula).filter(|formula| formula.terms.len() <= max_terms)?;
             let values = samples.of_formula(&formula).filter(|values| values.height() > 0.0)?;
-            let program = formula.program().filter(|program| program.size() <= self.max_size)?;
-            (!self.is_linear || formula.curves() <= own.formula.as_ref()?.curves()).then_some(())?;
+            let program = formula.program().filter(|program| program.size() <= max_size)?;
             Some((Member::new(program), parent, values.fingerprint()))
         };
         let seeds = (0..tries).map(|_| random.random()).collect_vec();
@@ -154,7 +144,7 @@ impl Population {
         is_void: impl Fn() -> bool,
     ) {
         let runner = |member: Member, parent| Runner {
-            fitness: PARSIMONY * member.program.size() as f64,
+            fitness: PARSIMONY * heats[0].loss.magnification() * member.program.size() as f64,
             member,
             parent,
         };

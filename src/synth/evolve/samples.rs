@@ -1,7 +1,11 @@
 //! A formula's values on a few states, which tell its scale and its duplicates without a search.
 
+use std::sync::{Arc, Mutex};
+
 use itertools::Itertools;
+use nalgebra::DVector;
 use rand::Rng;
+use rustc_hash::FxHashMap;
 
 use super::formula::Formula;
 use crate::check::{Environment, Want};
@@ -12,25 +16,31 @@ use crate::synth::sizes::scrambled;
 
 pub(super) struct Samples {
     environment: Environment,
-    /// The goal, and then triples: a random state, a neighbour of it, and a state near the goal.
+    /// The goal, and then fours: a random state, one near the goal, and a neighbour after each.
     states: Vec<Vec<Value>>,
+    /// The values of the terms that have been met, by their text. A child has most of its parent's.
+    known: Mutex<FxHashMap<String, Option<Values>>>,
 }
 
 /// An expression's value on each of the samples.
-pub(super) struct Values(Vec<f64>);
+#[derive(Clone)]
+pub(super) struct Values(Arc<[f64]>);
 
 impl Samples {
-    pub fn new(puzzle: &Puzzle, triples: usize, random: &mut impl Rng) -> Self {
+    pub fn new(puzzle: &Puzzle, fours: usize, random: &mut impl Rng) -> Self {
         let mut states = vec![puzzle.goal().to_vec()];
-        for triple in 0..triples {
+        for four in 0..fours {
             let far = puzzle.random_state(random);
-            let beside = scrambled(puzzle, &far, 1, random);
-            let near = scrambled(puzzle, puzzle.goal(), 1 + triple % puzzle.size, random);
-            states.extend([far, beside, near]);
+            let near = scrambled(puzzle, puzzle.goal(), 1 + four % puzzle.size, random);
+            for state in [far, near] {
+                let beside = scrambled(puzzle, &state, 1, random);
+                states.extend([state, beside]);
+            }
         }
         let values = |state: Vec<i16>| state.into_iter().map(Value::from).collect();
         let environment = puzzle.family.environment(Scalar::Int);
-        Self { environment, states: states.into_iter().map(values).collect() }
+        let states = states.into_iter().map(values).collect();
+        Self { environment, states, known: Mutex::default() }
     }
 
     pub fn size(&self) -> usize {
@@ -39,22 +49,54 @@ impl Samples {
 
     /// Nothing, if the expression is ill-typed or overflows.
     pub fn of(&self, expr: &Expr) -> Option<Values> {
-        let (graph, root) = expr.compile(&self.environment, Want::Number).ok()?;
-        let mut interpreter = Interpreter::new(&graph, &[root]);
-        let value = |state: &Vec<Value>| {
-            interpreter.run(state, &[]).ok()?;
-            Some(interpreter.value(root).as_real())
-        };
-        self.states.iter().map(value).collect::<Option<_>>().map(Values)
+        let known = || self.known.lock().expect("no thread panics while it holds the values");
+        let text = expr.to_string();
+        if let Some(values) = known().get(&text) {
+            return values.clone();
+        }
+        let values = self.each(expr, |values| values.collect::<Option<_>>().map(Values));
+        known().insert(text, values.clone());
+        values
     }
 
+    /// Without a factor of `len`, which is the same for all its terms.
     pub fn of_formula(&self, formula: &Formula) -> Option<Values> {
         let mut total = vec![0.0; self.states.len()];
         for term in &formula.terms {
             let values = self.of(&term.value)?.0;
-            total.iter_mut().zip(values).for_each(|(total, value)| *total += term.weight * value);
+            total.iter_mut().zip(&*values).for_each(|(total, own)| *total += term.weight * own);
         }
-        Some(Values(total))
+        Some(Values(total.into()))
+    }
+
+    /// The r for which `old` is r times `new` plus a constant, if there is one. Most are told apart by
+    /// the first few states.
+    pub fn ratio(&self, old: &Expr, new: &Expr) -> Option<f64> {
+        let old = self.of(old)?;
+        self.each(new, |values| {
+            let (at_goal, mut ratio) = (values.next()??, None);
+            for (above, value) in old.0[1..].iter().map(|own| own - old.at_goal()).zip(values) {
+                let new_above = value? - at_goal;
+                if above != 0.0 || new_above != 0.0 {
+                    let own = Some(above / new_above).filter(|own| own.is_normal())?;
+                    ((own / *ratio.get_or_insert(own) - 1.0).abs() < 1e-9).then_some(())?;
+                }
+            }
+            ratio
+        })
+    }
+
+    fn each<T>(
+        &self,
+        expr: &Expr,
+        take: impl FnOnce(&mut dyn Iterator<Item = Option<f64>>) -> Option<T>,
+    ) -> Option<T> {
+        let (graph, root) = expr.compile(&self.environment, Want::Number).ok()?;
+        let mut interpreter = Interpreter::new(&graph, &[root]);
+        take(&mut self.states.iter().map(|state| {
+            interpreter.run(state, &[]).ok()?;
+            Some(interpreter.value(root).as_real())
+        }))
     }
 }
 
@@ -73,6 +115,19 @@ impl Values {
         self.mean(|far, beside| (far - beside).powi(2)).sqrt()
     }
 
+    /// What each of the sample moves changes.
+    pub fn changes(&self) -> DVector<f64> {
+        self.0[1..].chunks(2).map(|pair| pair[1] - pair[0]).collect_vec().into()
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.0.iter().all_equal()
+    }
+
+    pub fn greatest(&self) -> f64 {
+        self.0.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+    }
+
     /// The same for formulas that differ by a constant, as their searches are.
     pub fn fingerprint(&self) -> u64 {
         let heights = self.0.iter().map(|value| ((value - self.at_goal()) * 1e6).round() as i64);
@@ -80,7 +135,7 @@ impl Values {
     }
 
     fn mean(&self, of: impl Fn(f64, f64) -> f64) -> f64 {
-        let triples = self.0[1..].chunks(3);
-        triples.clone().map(|triple| of(triple[0], triple[1])).sum::<f64>() / triples.len() as f64
+        let fours = self.0[1..].chunks(4);
+        fours.clone().map(|four| of(four[0], four[1])).sum::<f64>() / fours.len() as f64
     }
 }

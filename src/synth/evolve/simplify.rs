@@ -1,15 +1,28 @@
-//! Removes the parts of a formula that change nothing.
+//! Removes the parts of a formula that change nothing but a term's scale.
 
-use super::formula::{Formula, Term, grafted};
+use itertools::Itertools;
+
+use super::formula::{Formula, grafted, replaced, rounded};
+use super::loops::{Loop, count};
 use super::samples::Samples;
-use crate::syntax::{Expr, Kind};
+use super::terms::differences;
+use crate::syntax::{Expr, Infix, Kind};
 
 /// The constants that a part is tried against.
 const CONSTANTS: std::ops::RangeInclusive<i64> = -1..=2;
 
-/// A formula with the same values on every one of `samples`, up to a constant, and no larger.
+/// A formula with the same values on every one of `samples`, up to a constant and the rounding of its
+/// weights, and no larger.
 pub(super) fn simplified(formula: &Formula, samples: &[Samples]) -> Formula {
     let mut simplest = formula.clone();
+    if simplest.terms.len() > 1 {
+        let is_constant =
+            |value| samples.iter().all(|one| one.of(value).is_some_and(|own| own.is_constant()));
+        let varying = formula.terms.iter().filter(|term| !is_constant(&term.value));
+        simplest = Some(formula.with_terms(varying.cloned()))
+            .filter(|own| !own.terms.is_empty())
+            .unwrap_or(simplest);
+    }
     while let Some(simpler) = simpler(&simplest, samples) {
         simplest = simpler;
     }
@@ -17,33 +30,54 @@ pub(super) fn simplified(formula: &Formula, samples: &[Samples]) -> Formula {
 }
 
 fn simpler(formula: &Formula, samples: &[Samples]) -> Option<Formula> {
-    let fingerprint = |formula, samples: &Samples| Some(samples.of_formula(formula)?.fingerprint());
-    let own: Vec<u64> =
-        samples.iter().map(|one| fingerprint(formula, one)).collect::<Option<_>>()?;
-    let is_same = |other: &Formula| {
-        let others = samples.iter().map(|one| Some(one.of_formula(other)?.fingerprint()));
-        others.zip(&own).all(|(other, &own)| other == Some(own))
+    let reweighed = |mut other: Formula| {
+        for (old, new) in formula.terms.iter().zip(&mut other.terms) {
+            if old.value != new.value {
+                let ratio = |one: &Samples| one.ratio(&old.value, &new.value);
+                let first = ratio(&samples[0])?;
+                let agrees = |one| ratio(one).is_some_and(|own| (own / first - 1.0).abs() < 1e-9);
+                samples[1..].iter().all(agrees).then_some(())?;
+                new.weight = if first == 1.0 { old.weight } else { rounded(old.weight * first) };
+            }
+        }
+        Some(other)
     };
-    let without_term = (0..formula.terms.len()).filter(|_| formula.terms.len() > 1).map(|at| {
-        let mut terms = formula.terms.clone();
-        terms.remove(at);
-        Formula { terms }
-    });
     let loops = formula.loops();
-    let in_loops = loops.iter().flat_map(|own| cuts(own).map(|cut| formula.with(own, &cut)));
-    let in_terms = formula.terms.iter().enumerate().flat_map(|(at, term)| {
+    let smaller =
+        |own| rewritings(own).into_iter().chain(cuts(own)).map(|new| formula.with(own, &new));
+    let curves = formula.terms.iter().enumerate().filter(|(_, term)| !loops.contains(&term.value));
+    let in_curves = curves.flat_map(|(at, term)| {
         cuts(&term.value).map(move |value| {
-            let mut terms = formula.terms.clone();
-            terms[at] = Term { value, ..*term };
-            Formula { terms }
+            let mut other = formula.clone();
+            other.terms[at].value = value;
+            other
         })
     });
-    let size = |formula: &Formula| formula.program().map_or(usize::MAX, |program| program.size());
-    let in_terms = in_terms.filter(|other| size(other) < size(formula));
-    without_term.chain(in_loops).chain(in_terms).find(is_same)
+    // A cut inside a loop that other terms share would leave two loops.
+    let size = |formula: &Formula| {
+        let loops = formula.loops();
+        let curves =
+            formula.terms.iter().map(|term| &term.value).filter(|own| !loops.contains(own));
+        (loops.iter().map(Expr::size).sum::<usize>(), curves.map(Expr::size).sum::<usize>())
+    };
+    let same = loops.iter().flat_map(smaller).chain(in_curves).filter_map(reweighed);
+    same.into_iter().find(|other| size(other) < size(formula))
 }
 
-/// Each way to replace a part by one of its operands or a constant, or to drop a map's last vector.
+/// A loop with a smaller body, made of its variables' difference: as a part, or as a whole count.
+fn rewritings(whole: &Expr) -> Vec<Expr> {
+    let Some(own) = Loop::of(whole).filter(|own| own.vectors.len() > 1) else { return Vec::new() };
+    let test = |(difference, value)| Expr::infix(Infix::Equal, difference, Expr::int(value));
+    let tests = differences().into_iter().cartesian_product(0..=2).map(test);
+    let counts = tests.map(|test| count(test, &own.vectors[..2]));
+    let parts = own.body.walk().filter(|part| part.size() > 3).cartesian_product(differences());
+    let parts = parts.filter(|(part, new)| new.size() < part.size());
+    let parts = parts.map(|(part, new)| own.with_body(replaced(&own.body, part, &new)));
+    counts.chain(parts).filter(|new| new.size() < whole.size()).collect()
+}
+
+/// Each way to replace a part, or all its copies, by one of its operands or a constant, or to drop a
+/// map's last vector.
 fn cuts(expr: &Expr) -> impl Iterator<Item = Expr> {
     expr.walk().filter(|part| part.size() > 1).flat_map(move |part| {
         let operands = part.operands();
@@ -51,7 +85,7 @@ fn cuts(expr: &Expr) -> impl Iterator<Item = Expr> {
             part.binder().map(|_| part.with_operands(operands[..operands.len() - 1].into()));
         let constants = CONSTANTS.map(Expr::int).chain(folded(part).map(Expr::int));
         let smaller = operands.iter().cloned().chain(constants).chain(shorter);
-        smaller.map(move |new| grafted(expr, part, &new))
+        smaller.flat_map(move |new| [replaced(expr, part, &new), grafted(expr, part, &new)]).dedup()
     })
 }
 

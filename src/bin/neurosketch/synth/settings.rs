@@ -57,7 +57,7 @@ struct LocalSearch {
     /// Improves this heuristic, and searches for no sketch. It may be given more than once.
     #[arg(long, value_name = "HEURISTIC", allow_hyphen_values = true)]
     from: Vec<String>,
-    /// The work spent on local search, where 1 is about two CPU-minutes. Local search leaves the
+    /// The work spent on local search, where 1 is a few CPU-minutes. Local search leaves the
     /// grammar. [default: 1, but 0 with --grammar or --sketch and no --from]
     #[arg(long, value_name = "E")]
     effort: Option<f64>,
@@ -67,9 +67,15 @@ struct LocalSearch {
     /// Minimises under a cap on the mean length of solutions, such as "1.5 * len".
     #[arg(long, value_name = "FORMULA")]
     max_length: Option<String>,
-    /// The largest size to train on. [default: 40]
+    /// The size to train up to. [default: 40, for as long as each size is mastered]
     #[arg(long, value_name = "N")]
     largest_size: Option<usize>,
+    /// The most terms in a heuristic. [default: 8]
+    #[arg(long, value_name = "COUNT")]
+    terms: Option<usize>,
+    /// The share of the work that goes to tuning weights, and not to mutation. [default: 0.6]
+    #[arg(long, value_name = "SHARE")]
+    tuning: Option<f64>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -129,7 +135,8 @@ impl Options {
     /// The options, over the file, over the defaults that suit them both.
     pub fn settings(&self, family: &PuzzleFamily, file: &SettingsFile) -> Result<Settings> {
         let load = |word: &String| Program::load_for(word, Some(family));
-        let LocalSearch { from, effort, loss, max_length, largest_size } = &self.local;
+        let LocalSearch { from, effort, loss, max_length, largest_size, terms, tuning } =
+            &self.local;
         let mut wished = self.over(file.apply(&Settings::thesis(), Some(family))?)?;
         let grammar = self.grammar.as_ref().map(|word| Grammar::load_for(word, Some(family)));
         set(&mut wished.grammar, grammar.transpose()?);
@@ -140,7 +147,9 @@ impl Options {
         }
         set(&mut refinement.max_length, max_length.as_ref().map(load).transpose()?.map(Some));
         set(&mut refinement.objective, *loss);
-        set(&mut refinement.largest_size, *largest_size);
+        set(&mut refinement.largest_size, largest_size.map(Some));
+        set(&mut refinement.terms, *terms);
+        set(&mut refinement.tuning, *tuning);
         let has_grammar = self.grammar.is_some() || file.gives("grammar");
         let is_confined = (has_grammar || wished.sketch.is_some()) && refinement.from.is_empty();
         let confined = (is_confined && !file.gives("refinement.effort")).then_some(0.0);
@@ -152,7 +161,9 @@ impl Options {
             || effort.is_some()
             || loss.is_some()
             || max_length.is_some()
-            || largest_size.is_some();
+            || largest_size.is_some()
+            || terms.is_some()
+            || tuning.is_some();
         if is_thesis && is_local {
             let message = "the thesis's protocol has no local search, so it takes no `refinement`, \
                            and no option of the default search";
@@ -198,7 +209,7 @@ fn defaults(wished: &Settings, has_grammar: bool, family: &PuzzleFamily) -> Resu
     let thesis = Settings::thesis();
     let mut settings = thesis.clone();
     if let Some(refinement) = &wished.refinement {
-        settings = Settings::for_puzzle_up_to(family, refinement.largest_size)?;
+        settings = Settings::refining(family, refinement.clone())?;
         if refinement.effort == 0.0 || wished.max_factor.is_some() {
             settings = settings.without_local_search();
         }
