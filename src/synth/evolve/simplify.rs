@@ -73,7 +73,8 @@ fn rewritings(whole: &Expr) -> Vec<Expr> {
     let parts = own.body.walk().filter(|part| part.size() > 3).cartesian_product(differences());
     let parts = parts.filter(|(part, new)| new.size() < part.size());
     let parts = parts.map(|(part, new)| own.with_body(replaced(&own.body, part, &new)));
-    counts.chain(parts).filter(|new| new.size() < whole.size()).collect()
+    let as_count = own.with_body(own.body.clone());
+    counts.chain(parts).chain([as_count]).filter(|new| new.size() < whole.size()).collect()
 }
 
 /// Each way to replace a part, or all its copies, by one of its operands or a constant, or to drop a
