@@ -230,6 +230,9 @@ fn another_run_is_never_overwritten() {
         let message = refusal(&words(&quick(folder.path(), &options)));
         assert!(message.contains(cause), "{message}");
     }
+    let compare =
+        ["compare", "pancake", "gap", "--size=5", "--random=1", "--out", text(folder.path())];
+    assert!(refusal(&compare).contains("holds a run of synth"));
     assert_eq!(results(folder.path()), saved);
 
     std::fs::remove_file(folder.path().join("best.heur")).unwrap();

@@ -126,6 +126,10 @@ impl Threads {
 
 /// Makes the folder of `--out` ahead of time, so that one which cannot be made costs no whole run.
 pub fn make_folder(path: &Path) -> Result<()> {
+    if neurosketch::Run::is_in(path) {
+        let message = format!("{} holds a run of synth: give another --out", path.display());
+        return Err(neurosketch::Error::Invalid(message));
+    }
     std::fs::create_dir_all(path)
         .map_err(|cause| neurosketch::Error::File { path: path.to_owned(), cause })
 }

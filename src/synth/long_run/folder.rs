@@ -162,8 +162,11 @@ impl Folder {
         Ok(())
     }
 
-    /// Removes what `claim` wrote.
+    /// Removes what `claim` wrote, unless the run has got as far as a result.
     pub fn release(&self) {
+        if RESULTS.iter().any(|name| self.path.join(name).exists()) {
+            return;
+        }
         for name in [CHECKPOINT, SettingsFile::NAME] {
             _ = std::fs::remove_file(self.path.join(name));
         }

@@ -91,6 +91,11 @@ impl Run {
         Identity::new(family, settings, shard.map_or(Part::Whole, Part::Shard)).find_folder(stem)
     }
 
+    /// Whether a folder belongs to some run.
+    pub fn is_in(folder: &Path) -> bool {
+        matches!(Identity::read(folder), Ok(Some(_)))
+    }
+
     /// Whether the folder already held this run.
     pub fn is_resumed(&self) -> bool {
         !self.folder.is_new
