@@ -59,10 +59,10 @@ pub fn caps() {
     let thesis = "--protocol=thesis";
     for (options, seconds, mebibytes) in [
         (&["pancake", thesis, "--body-size=10"][..], 2, 100),
-        (&["pancake", thesis, "--body-size=10", "--sketch", SKETCH], 2, 300),
+        (&["pancake", thesis, "--body-size=10", "--sketch", SKETCH], 2, 60),
         (&["topspin", thesis, "--sketch-size=14"], 3, 100),
-        (&["topspin", thesis, "--method=bus"], 2, 60),
-        (&["pancake", "--admissible", "--body-size=10"], 3, 100),
+        (&["topspin", thesis, "--method=bus"], 2, 0),
+        (&["pancake", "--admissible", "--body-size=10"], 3, 0),
         (&["pancake", "--search=beam"], 3, 0),
         (&["topspin"], 3, 0),
         (&["reversals"], 3, 0),

@@ -72,8 +72,13 @@ pub(super) fn choose(
     let rungs = reachable_rungs(family, settings, &leaders)?;
     let narrowing = Settings { rungs, heuristics: 2 * settings.heuristics, ..settings.clone() };
     let ranked = ladder::climb(family, &narrowing, lists.concat(), &monitor.share(0.6))?;
-    let confirmed = ranked.into_iter().filter(|candidate| bound.is_met_by(&candidate.program));
-    let best = confirmed.take(settings.heuristics).collect_vec();
+    let (mut best, confirming) = (Vec::new(), monitor.share(0.4));
+    for candidate in ranked {
+        if best.len() == settings.heuristics || (!best.is_empty() && confirming.is_late()) {
+            break;
+        }
+        best.extend(bound.is_met_by(&candidate.program).then_some(candidate));
+    }
     if best.is_empty() {
         refuse!(
             "no program of the grammar was proved to have a factor of at most {max_factor} on {}, up \
