@@ -132,8 +132,8 @@ fn a_missing_repeated_unfinished_or_mismatched_shard_is_named() {
     assert!(
         refusal(&words(&synth(&at("bad"), &["--shard=1/2", "--method=near"]))).contains("near")
     );
-    let stolen = ["--sketches-from", &text(&at("a")).to_owned(), "--shard=1/2"].map(str::to_owned);
-    assert!(refusal(&words(&synth(&at("bad"), &words(&stolen)))).contains("other settings"));
+    let stolen = synth(&at("bad"), &["--sketches-from", text(&at("a")), "--shard=1/2"]);
+    assert!(refusal(&words(&stolen)).contains("other settings"));
 }
 
 const ODD_NAME: &str = "a b'c\"$(touch ran)`touch ran`; #\\ %j é";

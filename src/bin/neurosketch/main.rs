@@ -44,7 +44,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Synth(synth::Synth),
+    Synth(Box<synth::Synth>),
     Merge(merge::Merge),
     Fit(fit::Fit),
     Eval(eval::Eval),
