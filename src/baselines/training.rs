@@ -99,13 +99,11 @@ pub(crate) fn train_with(
     let last = *settings.rungs.last().expect("the settings were checked");
     let size = fixed_size.or(settings.test_size).unwrap_or(last.size);
     let test = Rung { size, instances: last.instances.min(TEST_INSTANCES), ..last };
-    monitor.report(&format!("testing on size {size}"), 0, 0);
-    let score = score(
-        "test",
-        &model,
-        &Expansions::new(family, test, settings.seed, TEST_STREAM)?,
-        monitor,
-    )?;
+    let score = monitor.stage("test", |monitor| {
+        monitor.report(&format!("testing on size {size}"), 0, 0);
+        let instances = Expansions::new(family, test, settings.seed, TEST_STREAM)?;
+        score("instances", &model, &instances, monitor)
+    })?;
     Ok(Training {
         format: FORMAT,
         puzzle: family.name().to_owned(),
