@@ -25,6 +25,8 @@ const CLIMBING_ROUNDS: usize = 10;
 /// These rounds look for one good term, whatever its solutions' length. Short solutions and extra
 /// terms both pay at once on small sizes, and would crowd out bodies that scale.
 const EARLY_ROUNDS: usize = 2;
+/// The leader may owe its place to this size alone, so this many members try to climb.
+const CLIMBERS: usize = 30;
 /// The last rounds have these powers of length in the loss, to fill out the front.
 const SHORTENING_POWERS: [f64; 2] = [4.0, 10.0];
 /// Breeding gives way to tuning, and to a checkpoint, after this much work.
@@ -134,7 +136,9 @@ impl Rounds<'_> {
         };
         let (meter, work) = (self.course.meter, self.refinement.effort * WORK / ROUNDS as f64);
         let max_terms = if is_early { 1 } else { self.refinement.terms };
-        let may_tune = !is_early && self.refinement.tuning > 0.0;
+        // Where moves have conditions, no vector kernel takes a formula of many terms.
+        let may_tune =
+            !is_early && !self.course.puzzle().has_conditions() && self.refinement.tuning > 0.0;
         let tuning_is_due = state.spent_on_tuning < self.refinement.tuning * state.spent;
         let mut turn = Turn {
             population: Population::new(
@@ -201,11 +205,19 @@ impl Turn<'_, '_> {
             self.generation(Vec::new());
         }
         let Self { population, random, monitor, rounds, .. } = self;
-        let members = population.members.iter().map(|member| &member.program);
+        // What wins on the first size may all be bound to it, so there the founders try too.
+        let members = population.members.iter().map(|member| &member.program).take(CLIMBERS);
+        let founders = rounds.founders.iter().filter(|_| rounds.course.sizes().len() == 1);
+        let climbers = members.chain(founders).cloned().collect_vec();
         if round < CLIMBING_ROUNDS
-            && let Some(climber) = rounds.course.climb(members, random, monitor)
+            && let Some(climber) = rounds.course.climb(&climbers, random, monitor)
         {
-            population.members[..=climber].rotate_right(1);
+            let climber = climbers[climber].clone();
+            let place = population.members.iter().position(|member| member.program == climber);
+            if let Some(place) = place {
+                population.members.remove(place);
+            }
+            population.members.insert(0, Member::new(climber));
             // What lost on the first size gets a hearing on the second.
             if round == 0 {
                 let leader = population.leader().clone();

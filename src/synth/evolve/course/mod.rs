@@ -27,8 +27,6 @@ const STAY: usize = 2;
 const MASTERED: f64 = 5.0;
 /// A level is within reach when the leader solves this share of it, within the limit.
 const WITHIN_REACH: f64 = 0.6;
-/// The leader may owe its place to this size alone, so this many members try.
-const CLIMBERS: usize = 30;
 const REACHING_LIMIT: u64 = 200_000;
 /// Sizes below this multiple of the first are entered without mastering the one before.
 const SMALL: usize = 2;
@@ -150,9 +148,10 @@ impl<'a> Course<'a> {
         };
         let starts = self.starts(at + 1, GAUGING_INSTANCES as f64, random);
         let exam = self.exam(at + 1, starts, limit, Aim::Length(0.0), monitor);
-        let tries = members.into_iter().take(CLIMBERS).enumerate();
+        let tries = members.into_iter().enumerate();
         let reaches = |(number, member)| {
-            let marks = exam.marks(member, if number == 0 { most } else { AFFORDABLE })?;
+            let marks =
+                exam.marks(member, if number == 0 { most } else { most.min(limit as f64 / 2.0) })?;
             (marks.solved >= WITHIN_REACH).then_some((number, marks))
         };
         let (climber, marks) = tries.into_iter().find_map(reaches)?;
