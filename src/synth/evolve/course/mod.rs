@@ -150,8 +150,9 @@ impl<'a> Course<'a> {
         let exam = self.exam(at + 1, starts, limit, Aim::Length(0.0), monitor);
         let tries = members.into_iter().enumerate();
         let reaches = |(number, member)| {
+            // Past twice the limit, too few are solved.
             let marks =
-                exam.marks(member, if number == 0 { most } else { most.min(limit as f64 / 2.0) })?;
+                exam.marks(member, if number == 0 { most } else { most.min(2.0 * limit as f64) })?;
             (marks.solved >= WITHIN_REACH).then_some((number, marks))
         };
         let (climber, marks) = tries.into_iter().find_map(reaches)?;
