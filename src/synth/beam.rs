@@ -1,6 +1,7 @@
 //! The default search's loss for beam search: the cost of the solutions that a beam finds.
 
-use super::exam::{Exam, MAX_EXPANSION_WORK, Marks, Weighing};
+use super::exam::{Exam, Marks, Weighing};
+use super::work::MAX_EXPANSION;
 use crate::program::Program;
 use crate::search::Beam;
 
@@ -38,7 +39,7 @@ pub(super) fn marks(exam: &Exam, beam: Beam, program: &Program, cutoff: f64) -> 
     // When time counts, a slower heuristic gets a beam that is as much narrower.
     let share = if exam.weighing.counts_operations { STATE_WORK / work } else { 1.0 };
     let width = (beam.width as f64 * share).round();
-    if cutoff.is_finite() && (width < 1.0 || modelled > MAX_EXPANSION_WORK) {
+    if cutoff.is_finite() && (width < 1.0 || modelled > MAX_EXPANSION) {
         return None;
     }
     let width = width.max(1.0);

@@ -1,6 +1,5 @@
 //! The losses of the default search, which weigh a search's effort against its solutions' length.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::loss::Loss;
@@ -9,7 +8,7 @@ use crate::graph::Scalar;
 use crate::program::{Program, Rounding};
 use crate::puzzle::Puzzle;
 use crate::run::Monitor;
-use crate::search::{Beam, FastPath, Kernel, Searcher};
+use crate::search::{Beam, FastPath, Kernel};
 
 /// An unsolved instance counts as this many times the limit.
 const UNSOLVED_PENALTY: f64 = 3.0;
@@ -17,8 +16,6 @@ const UNSOLVED_PENALTY: f64 = 3.0;
 const CAP_POWER: f64 = 40.0;
 /// Straight-line code repays its compilation after about this many expansions.
 const UNROLLING_PAYS: f64 = 10_000.0;
-/// A kernel may take this much work for one expansion, and no more.
-pub(super) const MAX_EXPANSION_WORK: f64 = 30_000.0;
 
 /// What the default search minimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -26,7 +23,7 @@ pub(super) const MAX_EXPANSION_WORK: f64 = 30_000.0;
 #[non_exhaustive]
 pub enum Objective {
     /// Mean expansions times the square root of the mean solution length. Where search is hard, those
-    /// off the solution's path count ten times, since they multiply on larger sizes.
+    /// off the solution's path count 50 times instead, since they multiply on larger sizes.
     #[default]
     Balanced,
     /// Mean expansions.
@@ -98,6 +95,8 @@ pub(crate) struct Exam<'a> {
     /// The search to sit the exam with, if not IDA*.
     pub beam: Option<Beam>,
     pub usual_expansions: f64,
+    /// A kernel whose expansions take more modelled work than this loses any race.
+    pub max_work: f64,
     pub weighing: Weighing,
     pub meter: &'a Meter,
     pub monitor: &'a Monitor<'a>,
@@ -109,7 +108,7 @@ impl Exam<'_> {
             return super::beam::marks(self, beam, program, cutoff);
         }
         let (kernel, work) = self.kernel(program)?;
-        if work > MAX_EXPANSION_WORK && cutoff.is_finite() {
+        if cutoff.is_finite() && work > self.max_work {
             return None;
         }
         let Weighing { counts_operations, waste_weight, usual_length, .. } = self.weighing;
@@ -155,21 +154,18 @@ impl Exam<'_> {
         (loss <= cutoff).then_some(marks)
     }
 
+    /// With no cap on length, and no price on time.
+    pub fn plain(self) -> Self {
+        let max_length = f64::INFINITY;
+        Self {
+            weighing: Weighing { max_length, counts_operations: false, ..self.weighing },
+            ..self
+        }
+    }
+
     /// About how many times larger a worthwhile gain is in this loss than in IDA*'s.
     pub fn magnification(&self) -> f64 {
         if self.beam.is_some() { super::beam::MAGNIFICATION } else { 1.0 }
-    }
-
-    /// The states in which searches stood when they reached the limit.
-    pub fn traps(&self, program: &Program) -> Vec<Vec<i16>> {
-        let Some((kernel, work)) = self.kernel(program) else { return Vec::new() };
-        let trap = |searcher: &mut Searcher, start: &Vec<i16>| {
-            let tally = (!self.monitor.is_late()).then(|| searcher.search(start, self.limit))?;
-            self.meter.charge(work * tally.expanded as f64);
-            let path = searcher.path(&tally).iter().map(|&at| &self.puzzle.moves[at as usize]);
-            tally.end.is_err().then(|| path.fold(start.clone(), |state, step| step.apply(&state)))
-        };
-        self.starts.par_iter().map_init(|| kernel.searcher(), trap).flatten().collect()
     }
 
     /// The kernel that gets through this exam soonest, compilation included, and the modelled work of

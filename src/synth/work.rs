@@ -27,6 +27,11 @@ const TERM: f64 = 1.0;
 const OPERATION: f64 = 1.0 / 3.0;
 /// About how many of a puzzle's moves a state allows, if they have conditions.
 const ALLOWED_MOVES: usize = 4;
+/// An expansion may take this much work, and no more.
+pub(super) const MAX_EXPANSION: f64 = 30_000.0;
+/// An exam may take this much, unless its expansions cost no more than with so many simple loops.
+const MAX_EXAM: f64 = 5e7;
+const SIMPLE_LOOPS: f64 = 4.0;
 
 /// Counts work. The total does not depend on threads.
 #[derive(Default)]
@@ -54,23 +59,38 @@ pub(super) struct Work {
 impl Work {
     /// The way that gets through so many expansions soonest. `typed` is `program` at the puzzle's size.
     pub fn least(program: &Program, typed: &Typed, puzzle: &Puzzle, expansions: f64) -> Self {
-        let allowed = if puzzle.has_conditions() { ALLOWED_MOVES } else { usize::MAX };
-        let children = puzzle.moves.len().min(allowed) as f64;
+        let children = children(puzzle);
         let compiling = COMPILING + OPERATOR * program.size() as f64;
         let expansion = EXPANSION + OPERATION * children * typed.operations(puzzle.size);
         let in_full = Self { compiling, expansion, plans: false };
-        let planned = planned(program, puzzle.size as f64, children).map(|(planning, terms)| {
-            Self { compiling: compiling + planning, expansion: EXPANSION + terms, plans: true }
+        let planned = planned(program, puzzle).map(|(planning, terms)| Self {
+            compiling: compiling + planning,
+            expansion: EXPANSION + terms,
+            plans: true,
         });
         let total = |way: &Self| way.compiling + expansions * way.expansion;
         planned.filter(|planned| total(planned) < total(&in_full)).unwrap_or(in_full)
     }
 }
 
+/// The most work for one expansion that an exam of so many can afford.
+pub(super) fn affordable(puzzle: &Puzzle, expansions: f64) -> f64 {
+    let simple = EXPANSION + SIMPLE_LOOPS * TERM * CHANGED_TERMS * children(puzzle);
+    (MAX_EXAM / expansions).max(simple).min(MAX_EXPANSION)
+}
+
+fn children(puzzle: &Puzzle) -> f64 {
+    let allowed = if puzzle.has_conditions() { ALLOWED_MOVES } else { usize::MAX };
+    puzzle.moves.len().min(allowed) as f64
+}
+
 /// The work of planning, and of an expansion's terms. Nothing, unless every loop is a plain sum.
-fn planned(program: &Program, size: f64, children: f64) -> Option<(f64, f64)> {
+fn planned(program: &Program, puzzle: &Puzzle) -> Option<(f64, f64)> {
+    let (size, children) = (puzzle.size as f64, children(puzzle));
     let parts = || program.tree.expressions().flat_map(Expr::walk);
     let is_whole_state = |part: &Expr| match (&part.kind, part.operands().len()) {
+        // Kernels follow the tokens' places only through moves that are always allowed.
+        (Kind::Call(name), 1) if &**name == "inverse" => puzzle.has_conditions(),
         (Kind::Call(name), 1) => matches!(&**name, "min" | "max" | "lis"),
         _ => false,
     };

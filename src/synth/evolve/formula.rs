@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::loops::{Loop, count};
+use super::loops::{Loop, count, opposite};
+use super::samples::Samples;
 use crate::program::Program;
 use crate::syntax::{Definition, Expr, Infix, Kind, Name, Tree};
 
@@ -12,7 +13,11 @@ const MAX_INLINED_SIZE: usize = 1000;
 #[derive(Clone, Debug)]
 pub(super) struct Formula {
     pub terms: Vec<Term>,
-    /// The whole sum is multiplied by `len` over this.
+    /// Whether the sum s stands in `isqrt(len * s)`. That is about as tall as s, but steeper near the
+    /// goal, where a search must climb out of the last defects, and gentler far from it, where more
+    /// slack only lets it wander.
+    pub is_rooted: bool,
+    /// The whole is multiplied by `len` over this.
     pub len_over: Option<f64>,
 }
 
@@ -40,19 +45,53 @@ impl Formula {
             && let (Kind::Infix(Infix::Divide), [len, over]) = (&factor.kind, factor.operands())
             && let (true, Kind::Real(over)) = (*len == Expr::name("len"), &over.kind)
         {
-            return Some(Self { len_over: Some(*over), ..Self::of_term(sum) });
+            return Some(Self { len_over: Some(*over), ..Self::of_result(sum) });
         }
-        Some(Self::of_term(&result))
+        Some(Self::of_result(&result))
+    }
+
+    fn of_result(result: &Expr) -> Self {
+        let outer = Self::of_term(result);
+        if let [Term { weight, value }] = &outer.terms[..]
+            && let (Kind::Call(name), [product]) = (&value.kind, value.operands())
+            && let (Kind::Infix(Infix::Multiply), [len, sum]) = (&product.kind, product.operands())
+            && &**name == "isqrt"
+            && *len == Expr::name("len")
+            && *weight > 0.0
+        {
+            let mut rooted = Self { is_rooted: true, ..outer.with_terms([]) };
+            rooted.add(weight * weight, sum);
+            return rooted;
+        }
+        outer
     }
 
     pub fn of_term(value: &Expr) -> Self {
-        let mut formula = Self { terms: Vec::new(), len_over: None };
+        let mut formula = Self { terms: Vec::new(), is_rooted: false, len_over: None };
         formula.add(1.0, value);
         formula
     }
 
     pub fn with_terms(&self, terms: impl IntoIterator<Item = Term>) -> Self {
-        Self { terms: terms.into_iter().collect(), len_over: self.len_over }
+        Self { terms: terms.into_iter().collect(), ..*self }
+    }
+
+    /// With a root if it had none, or the reverse, and as tall as before.
+    pub fn with_root_toggled(&self, samples: &Samples) -> Option<Self> {
+        let tallness = samples.of_formula(self)?.height() / samples.size() as f64;
+        let factor = if self.is_rooted { tallness.sqrt().recip() } else { tallness };
+        let toggled = Self { is_rooted: !self.is_rooted, ..self.clone() };
+        (tallness > 0.0).then(|| toggled.scaled(factor).grounded(samples))
+    }
+
+    /// A root is steepest at 0, so the terms under one are made 0 at the goal.
+    pub fn grounded(mut self, samples: &Samples) -> Self {
+        for Term { weight, value } in self.terms.iter_mut().filter(|_| self.is_rooted) {
+            let zeroed = samples.zeroed(value);
+            *weight *= samples.ratio(value, &zeroed).unwrap_or(1.0);
+            *value = zeroed;
+        }
+        self
     }
 
     /// The same at this size, and in proportion to `len` at others.
@@ -62,13 +101,12 @@ impl Formula {
 
     /// Counts what is amiss, and not what is right: the same up to a constant, and easier to read.
     pub fn with_positive_counts(mut self) -> Self {
-        for term in self.terms.iter_mut().filter(|term| term.weight < 0.0) {
+        for term in self.terms.iter_mut().filter(|term| term.weight < 0.0 && !self.is_rooted) {
             if let (Kind::Call(name), [test, vectors @ ..]) =
                 (&term.value.kind, term.value.operands())
                 && (&**name, &test.kind) == ("count", &Kind::Infix(Infix::Equal))
             {
-                let test = Expr::new(Kind::Infix(Infix::NotEqual), test.operands().to_vec());
-                *term = Term { weight: -term.weight, value: count(test, vectors) };
+                *term = Term { weight: -term.weight, value: count(opposite(test), vectors) };
             }
         }
         self
@@ -96,6 +134,12 @@ impl Formula {
     pub fn scaled(mut self, factor: f64) -> Self {
         self.terms.iter_mut().for_each(|term| term.weight = rounded(term.weight * factor));
         self
+    }
+
+    /// So many times as tall.
+    pub fn heightened(self, factor: f64) -> Self {
+        let power = if self.is_rooted { 2 } else { 1 };
+        self.scaled(factor.powi(power))
     }
 
     /// A multiple with small whole weights in about the same proportions. Its sums then merge into
@@ -185,13 +229,23 @@ impl Formula {
         let scaled = |term: &Term, scale: f64| significant(term.weight * scale, 12);
         let makes_whole =
             |&scale: &f64| self.terms.iter().all(|term| scaled(term, scale).fract() == 0.0);
-        let scales = [1.0, 1e1, 1e2, 1e3, 1e4].into_iter().filter(|_| self.terms.len() > 1);
-        let scale = scales.into_iter().find(makes_whole).unwrap_or(1.0);
+        let scale = match () {
+            () if self.is_rooted => [1.0, 1e2].into_iter().find(makes_whole).unwrap_or(1e4),
+            () if self.terms.len() == 1 => 1.0,
+            () => [1.0, 1e1, 1e2, 1e3, 1e4].into_iter().find(makes_whole).unwrap_or(1.0),
+        };
         let (first, rest) = named.terms.split_first()?;
         let sum = rest.iter().fold(multiple(scaled(first, scale), &first.value), |so_far, term| {
             let operator = if term.weight < 0.0 { Infix::Subtract } else { Infix::Add };
             Expr::infix(operator, so_far, multiple(scaled(term, scale).abs(), &term.value))
         });
+        let (sum, scale) = match self.is_rooted {
+            true => {
+                let product = Expr::infix(Infix::Multiply, Expr::name("len"), sum);
+                (Expr::call("isqrt", vec![product]), scale.sqrt())
+            }
+            false => (sum, scale),
+        };
         let result = match self.len_over {
             None => multiple(1.0 / scale, &sum),
             Some(over) => {

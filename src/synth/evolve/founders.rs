@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::course::Course;
 use super::formula::Formula;
-use super::mutate::{Mutator, Vocabulary};
+use super::mutate::Mutator;
 use super::samples::Samples;
 use super::{Refinement, Stream};
 use crate::error::Result;
@@ -39,9 +39,10 @@ impl Founders {
         settings: &Settings,
         refinement: &Refinement,
         sketches: &[Sketch],
-        (course, vocabulary): (&Course, &Vocabulary),
+        course: &Course,
         monitor: &Monitor,
     ) -> Result<Self> {
+        let vocabulary = &course.vocabulary();
         let mut random = Stream::Founders.random(settings.seed, Shard::WHOLE);
         let mut loss = Expansions::new(family, settings.rungs[0], settings.seed, 0)?
             .with_beam(beam::screening(settings.beam));
@@ -74,8 +75,7 @@ impl Founders {
         if refinement.from.is_empty() && programs.len() < settings.survivors {
             let samples = &Samples::new(course.puzzle(), 6, &mut random);
             let random = ChaCha8Rng::seed_from_u64(random.random());
-            let mut mutator =
-                Mutator { random, vocabulary, samples, donor: None, may_curve: false };
+            let mut mutator = Mutator { random, vocabulary, samples, donor: None };
             programs.extend((0..INVENTED).filter_map(|_| mutator.invent()?.program()));
         }
         Ok(Self { programs, filled, candidates })

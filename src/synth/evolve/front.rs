@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rand::Rng;
 
 use super::course::Course;
+use super::population::PARSIMONY;
 use crate::error::Result;
 use crate::program::Program;
 use crate::run::Monitor;
@@ -12,8 +13,6 @@ use crate::synth::exam::Marks;
 use crate::synth::leaders::Candidate;
 use crate::synth::loss::Loss;
 
-/// Each operator or leaf must repay this share of the loss.
-const PARSIMONY: f64 = 0.0006;
 /// The front holds nothing with more than this multiple of the leader's expansions.
 const MAX_SLOWDOWN: f64 = 60.0;
 /// A point stays only if it beats each better-ranked one by this factor in expansions, length or
@@ -39,8 +38,9 @@ pub(super) fn judge(
     };
     let score = |one: &&Program| Some(candidate(one, exam.score(one, cutoff)?));
     let mut ranked = monitor.map("exam", &finalists, score)?.into_iter().flatten().collect_vec();
-    let fitness =
-        |one: &Candidate| one.loss.ln() + PARSIMONY * exam.magnification() * one.size as f64;
+    let vocabulary = course.vocabulary();
+    let price = |one: &Candidate| vocabulary.price_of_program(&one.program) as f64;
+    let fitness = |one: &Candidate| one.loss.ln() + PARSIMONY * exam.magnification() * price(one);
     ranked.sort_by(|a, b| fitness(a).total_cmp(&fitness(b)).then_with(|| a.rank(b)));
     let mut ranked = ranked.into_iter().unique_by(|one| one.loss.to_bits()).collect_vec();
     if ranked.is_empty() && monitor.is_late() {

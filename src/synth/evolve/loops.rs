@@ -59,6 +59,56 @@ impl Loop {
         let pair = [beyond, Expr::new(Kind::Index, vec![vector.clone(), end])];
         self.body_on(pair).filter(|_| self.reduction() == "sum")
     }
+
+    pub fn is_on_tokens(&self) -> bool {
+        self.vectors[0] == Expr::name("state")
+    }
+
+    /// The first position by itself, the last, and the loose end.
+    pub fn at_ends(&self) -> Vec<Expr> {
+        let at = |end: Expr| {
+            let element = |vector: &Expr| Expr::new(Kind::Index, vec![vector.clone(), end.clone()]);
+            self.body_on(self.vectors.iter().map(element))
+        };
+        [at(Expr::int(1)), at(Expr::name("len")), self.loose_end()].into_iter().flatten().collect()
+    }
+
+    /// Terms that read three tokens at each position: the contrasts with `ends`, whether each is
+    /// above 0, and the body at two positions in a row. `rises` says if the loop is least at the goal.
+    pub fn lookaheads(&self, ends: &[Expr], rises: bool) -> Vec<Expr> {
+        let choices = self.variables.iter().cartesian_product(ends);
+        let contrasts = choices.filter_map(|(name, end)| self.contrast(name, end, rises));
+        let contrasts = contrasts.flat_map(|count| [any_of(count.clone()), count]);
+        contrasts.chain(self.two_in_a_row()).collect()
+    }
+
+    /// At how many positions the body would come nearer to the goal's, if the variable `name` were
+    /// the token `end`.
+    pub fn contrast(&self, name: &Name, end: &Expr, rises: bool) -> Option<Expr> {
+        let changed = self.body.substitute(&[(name.clone(), end.clone())])?;
+        let (lower, higher) = if rises { (&changed, &self.body) } else { (&self.body, &changed) };
+        let test = match (condition_of(lower), condition_of(higher)) {
+            (Some(lower), Some(higher)) => Expr::infix(Infix::And, higher.clone(), opposite(lower)),
+            _ => Expr::infix(Infix::Less, lower.clone(), higher.clone()),
+        };
+        Some(count(test, &self.vectors))
+    }
+
+    /// The product of the body at two positions in a row.
+    fn two_in_a_row(&self) -> Option<Expr> {
+        let [subject, partner] = &self.vectors[..] else { return None };
+        let Kind::Int(by) = partner.operands().get(1)?.kind else { return None };
+        let mut other_way = partner.operands().to_vec();
+        other_way[1] = Expr::int(by.checked_neg()?);
+        let vectors = [subject.clone(), partner.clone(), partner.with_operands(other_way)];
+        let before = self.body_on([2, 0].map(|number| Expr::name(&variable(number))))?;
+        Some(match (condition_of(&self.body), condition_of(&before)) {
+            (Some(own), Some(before)) => {
+                count(Expr::infix(Infix::And, own.clone(), before.clone()), &vectors)
+            }
+            _ => reduce("sum", Expr::infix(Infix::Multiply, self.body.clone(), before), &vectors),
+        })
+    }
 }
 
 /// A sum of a condition's 1s and 0s is written as a `count`.
@@ -77,6 +127,19 @@ pub(super) fn condition_of(body: &Expr) -> Option<&Expr> {
 
 pub(super) fn count(test: Expr, vectors: &[Expr]) -> Expr {
     Expr::call("count", [&[test], vectors].concat())
+}
+
+pub(super) fn any_of(count: Expr) -> Expr {
+    Expr::call("min", vec![count, Expr::int(1)])
+}
+
+pub(super) fn opposite(test: &Expr) -> Expr {
+    let with = |operator| Expr::new(Kind::Infix(operator), test.operands().to_vec());
+    match test.kind {
+        Kind::Infix(Infix::Equal) => with(Infix::NotEqual),
+        Kind::Infix(Infix::NotEqual) => with(Infix::Equal),
+        _ => Expr::new(Kind::Not, vec![test.clone()]),
+    }
 }
 
 pub(super) fn past_end() -> Expr {

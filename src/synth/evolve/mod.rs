@@ -1,25 +1,28 @@
 //! The default search's last stage: improves the filled sketches by local search, on growing sizes.
 //!
 //! `founders` gives the first heuristics, and `rounds` improves them in two ways: `population` breeds
-//! with the changes of `mutate` and `bodies`, and `tuning` weighs the new terms of `terms`. `course`
-//! sets the exams and decides when to climb. `polish` and `front` pick what to report.
+//! with the changes of `mutate` and `bodies`, and `tuning` weighs the new terms of `offers`, most of
+//! which come from `library`. `course` sets the exams and decides when to climb. `polish` and `front` pick what to report.
 
 mod bodies;
 mod course;
 mod formula;
 mod founders;
 mod front;
+mod library;
 mod loops;
 mod mutate;
+mod offers;
 mod polish;
 mod population;
 mod rounds;
 mod samples;
 mod simplify;
-mod terms;
 #[cfg(test)]
 mod tests;
 mod tuning;
+mod turn;
+mod vocabulary;
 
 use itertools::Itertools;
 use rand::prelude::*;
@@ -38,8 +41,6 @@ use crate::sketch::Sketch;
 use course::{Course, Standing};
 use formula::Formula;
 use founders::Founders;
-use mutate::Vocabulary;
-use rounds::Rounds;
 
 /// The settings of the default search's last stage.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,7 +74,7 @@ impl Default for Refinement {
             max_length: None,
             largest_size: None,
             terms: 8,
-            tuning: 0.6,
+            tuning: 0.75,
         }
     }
 }
@@ -170,21 +171,16 @@ pub(super) fn explore(
     monitor: &Monitor,
 ) -> Result<Island> {
     let meter = Meter::default();
-    let course = Course::new(family, settings, refinement, &meter)?;
-    let vocabulary = Vocabulary::new(course.puzzle(), settings.beam.is_some());
+    let mut course = Course::new(family, settings, refinement, &meter)?;
     let Founders { programs: founders, filled, candidates } =
-        Founders::find(family, settings, refinement, sketches, (&course, &vocabulary), monitor)?;
+        Founders::find(family, settings, refinement, sketches, &course, monitor)?;
     // With no mutation, shards divide the enumeration, and `judge` ranks what they all found.
     if founders.is_empty() || refinement.effort == 0.0 {
         return Ok(Island { finalists: Vec::new(), filled, standing: course.standing, candidates });
     }
     // A shard has no last exam to leave time for.
     let monitor = &monitor.share(if monitor.shard() == Shard::WHOLE { 0.82 } else { 1.0 });
-    let mut rounds = Rounds { course, refinement, vocabulary, founders, seed: settings.seed };
-    let found = monitor.stage("rounds", |monitor| rounds.run(&monitor.share(0.94)))?;
-
-    let mut course = rounds.course;
-    course.standing = found.standing;
+    let found = rounds::run(&mut course, &founders, settings.seed, &monitor.share(0.94))?;
     let mut random = Stream::Polishing.random(settings.seed, monitor.shard());
     // The last exam is set for the best heuristic, not for the one with the shortest solutions.
     (0..3).for_each(|_| course.gauge(&found.finalists[0], &mut random, monitor));
@@ -214,11 +210,8 @@ pub(super) fn judge(
         if founders.is_empty() {
             return Ok(Refined::default());
         }
-        let vocabulary = Vocabulary::new(course.puzzle(), settings.beam.is_some());
-        let mut rounds = Rounds { course, refinement, vocabulary, founders, seed: settings.seed };
-        let found = monitor.stage("rounds", |monitor| rounds.run(&monitor.share(0.7)))?;
-        (course, finalists) = (rounds.course, found.finalists);
-        course.standing = found.standing;
+        finalists =
+            rounds::run(&mut course, &founders, settings.seed, &monitor.share(0.7))?.finalists;
     } else if let Some(island) = islands.first() {
         course.standing = island.standing.clone();
     }

@@ -3,54 +3,16 @@
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 
-use super::bodies::{Editor, in_digits};
-use super::formula::{Formula, grafted, places, replaced, rounded};
-use super::loops::{Loop, past_end, reduce};
+use super::bodies::Editor;
+use super::formula::{Formula, grafted, places, rounded};
+use super::loops::{Loop, any_of, past_end, reduce};
 use super::samples::Samples;
-use super::terms::any_of;
+use super::vocabulary::Vocabulary;
 use crate::grammar::variable;
-use crate::puzzle::Puzzle;
-use crate::syntax::{Expr, Infix, Kind, Name};
+use crate::syntax::{Expr, Kind, Name};
 
 /// A change to a formula, which may not apply to it.
 type Mutation<'a> = fn(&mut Mutator<'a>, &Formula) -> Option<Formula>;
-
-/// What a puzzle gives formulas to read.
-pub(super) struct Vocabulary {
-    /// `len` and the puzzle's parameters.
-    parameters: Vec<Expr>,
-    /// The tokens at the two ends.
-    pub ends: Vec<Expr>,
-    /// Whether only the order of a heuristic's values matters, as to a beam when moves cost 1.
-    pub is_scale_free: bool,
-}
-
-impl Vocabulary {
-    pub fn new(puzzle: &Puzzle, for_beam: bool) -> Self {
-        let own = puzzle.family.rules.parameters.iter().map(|(name, _)| Expr::name(name));
-        let end = |place| Expr::new(Kind::Index, vec![Expr::name("state"), place]);
-        let mut ends = vec![end(Expr::int(1)), end(Expr::name("len"))];
-        if puzzle.is_signed() {
-            ends.extend(ends.clone().into_iter().map(|end| Expr::new(Kind::Negate, vec![end])));
-        }
-        let is_scale_free = for_beam && puzzle.greatest_cost() == 1;
-        Self { parameters: own.chain([Expr::name("len")]).collect(), ends, is_scale_free }
-    }
-
-    /// The puzzle's own parameters.
-    pub fn bases(&self) -> &[Expr] {
-        &self.parameters[..self.parameters.len() - 1]
-    }
-
-    /// `formula` with its first loop's variables read as two digits, for each of the puzzle's own
-    /// parameters as the base. Such a body is too far from any small one for mutation to reach.
-    pub fn in_digits(&self, formula: &Formula) -> Vec<Formula> {
-        let Some(own) = formula.loops().first().and_then(Loop::of) else { return Vec::new() };
-        let bodies =
-            self.bases().iter().filter_map(|base| in_digits(&own.body, &own.variables, base));
-        bodies.map(|body| formula.with(&own.whole, &own.with_body(body))).collect()
-    }
-}
 
 pub(super) struct Mutator<'a> {
     pub random: ChaCha8Rng,
@@ -58,25 +20,21 @@ pub(super) struct Mutator<'a> {
     pub samples: &'a Samples,
     /// Another heuristic, to borrow from.
     pub donor: Option<&'a Formula>,
-    /// Whether a new formula may be put around a loop.
-    pub may_curve: bool,
 }
 
 impl<'a> Mutator<'a> {
     /// One change, and sometimes more.
     pub fn mutate(&mut self, parent: &Formula) -> Option<Formula> {
-        let mutations: [(u32, Mutation<'a>); 11] = [
+        let mutations: [(u32, Mutation<'a>); 9] = [
             (56, Self::edit_body),
             (8, Self::reweigh_term),
             (5, Self::rescale),
             (6, Self::change_vectors),
             (3, Self::read_third_vector),
-            (3 * u32::from(self.may_curve), Self::edit_around_loops),
             (4, Self::drop_term),
             (6, Self::add_random_term),
             (4, Self::add_related_term),
             (3, Self::add_contrast),
-            (4 * u32::from(self.may_curve), Self::add_bend),
         ];
         let mutation = mutations.choose_weighted(&mut self.random, |one| one.0).ok()?.1;
         let mut child = mutation(self, parent)?;
@@ -149,12 +107,12 @@ impl<'a> Mutator<'a> {
     }
 
     /// The tokens, or their places.
-    pub fn subject(&mut self) -> Expr {
+    fn subject(&mut self) -> Expr {
         if self.random.random() { Expr::name("state") } else { places() }
     }
 
     /// A subject, and something to set beside each of its elements.
-    pub fn random_vectors(&mut self) -> Vec<Expr> {
+    fn random_vectors(&mut self) -> Vec<Expr> {
         let subject = self.subject();
         let partner = self.partner(&subject);
         vec![subject, partner]
@@ -219,18 +177,6 @@ impl<'a> Mutator<'a> {
         self.rebalanced(parent, parent.with(&own.whole, &new))
     }
 
-    /// Changes what a term does with its loops.
-    fn edit_around_loops(&mut self, parent: &Formula) -> Option<Formula> {
-        let own = parent.loops().choose(&mut self.random).cloned().unwrap_or(Expr::int(0));
-        let (mut child, stand_in) = (parent.clone(), Expr::name("$loop"));
-        let term = child.terms.choose_mut(&mut self.random)?;
-        let mut editor = self.editor(&[]);
-        editor.donor = None;
-        let outline = editor.edit(&replaced(&term.value, &own, &stand_in))?;
-        term.value = replaced(&outline, &stand_in, &own);
-        self.rebalanced(parent, child)
-    }
-
     fn drop_term(&mut self, parent: &Formula) -> Option<Formula> {
         let mut child = Some(parent).filter(|parent| parent.terms.len() > 1)?.clone();
         child.terms.remove(self.random.random_range(0..parent.terms.len()));
@@ -287,34 +233,8 @@ impl<'a> Mutator<'a> {
         let own = self.some_loop(parent)?;
         let name = own.variables.choose(&mut self.random)?;
         let end = self.vocabulary.ends.choose(&mut self.random)?;
-        let count = self.contrast(&own, name, end)?;
+        let count = own.contrast(name, end, self.rises(&own))?;
         let value = if self.random.random() { any_of(count) } else { count };
         self.with_term(parent, &value, Some(-1.0))
-    }
-
-    /// Adds a concave function of a loop, which changes its weight near the goal.
-    fn add_bend(&mut self, parent: &Formula) -> Option<Formula> {
-        let own = self.some_loop(parent)?.whole;
-        let values = self.samples.of(&own)?;
-        let (floor, len) = (values.at_goal() / self.samples.size() as f64, Expr::name("len"));
-        let floor = match floor.round() as i64 {
-            0 => None,
-            1 => Some(len),
-            multiple => Some(Expr::infix(Infix::Multiply, Expr::int(multiple), len)),
-        };
-        let mut above =
-            floor.into_iter().fold(own, |own, by| Expr::infix(Infix::Subtract, own, by));
-        if values.height() < 0.0 {
-            above = Expr::new(Kind::Negate, vec![above]);
-        }
-        let knee = (values.height().abs() * 0.2 * self.factor(1.5)).ceil() as i64;
-        let bend = match self.random.random() {
-            true => Expr::call("min", vec![above, Expr::int(knee)]),
-            false => Expr::call("isqrt", vec![Expr::infix(Infix::Multiply, Expr::int(16), above)]),
-        };
-        let share = 0.15 * self.factor(1.5) * self.samples.of_formula(parent)?.height();
-        let mut child = parent.clone();
-        child.add(rounded(share / self.samples.of(&bend)?.height()), &bend);
-        if self.random.random() { self.as_tall_as(parent, child) } else { Some(child) }
     }
 }

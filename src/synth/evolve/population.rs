@@ -7,8 +7,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::formula::Formula;
-use super::mutate::{Mutator, Vocabulary};
+use super::mutate::Mutator;
 use super::samples::Samples;
+use super::simplify::simplified;
+use super::vocabulary::Vocabulary;
 use crate::program::Program;
 use crate::synth::exam::Exam;
 use crate::synth::loss::Loss;
@@ -22,8 +24,8 @@ const FINALISTS: usize = 8;
 const SIMPLIFIED: usize = 3;
 /// A parent is raced against this multiple of the leader's loss.
 const PARENT_LENIENCE: f64 = 4.0;
-/// Each operator or leaf must repay this share of the loss.
-const PARSIMONY: f64 = 0.0012;
+/// Each unit of a formula's price must repay this share of the loss.
+pub(super) const PARSIMONY: f64 = 0.004;
 /// A heuristic may have this many operators and leaves, and as many again for every two terms.
 const MAX_SIZE: usize = 40;
 
@@ -47,7 +49,7 @@ struct Runner {
     member: Member,
     /// A child's parent, by its place.
     parent: Option<usize>,
-    /// The weighted logarithms of its losses so far, and the price of its size.
+    /// The weighted logarithms of its losses so far, and its price.
     fitness: f64,
 }
 
@@ -59,40 +61,48 @@ pub(super) struct Heat<'a> {
     pub lenience: f64,
 }
 
-pub(super) struct Population {
+pub(super) struct Population<'a> {
     /// Best first, and never empty.
     pub members: Vec<Member>,
     /// The first members, which lend their parts to the end.
-    founders: Vec<Formula>,
+    founders: &'a [Formula],
+    vocabulary: &'a Vocabulary,
     /// The smallest program of each behaviour that has been tried lately.
     tried: FxHashMap<u64, usize>,
     /// A child has no more terms than this, unless its parent has.
     pub max_terms: usize,
 }
 
-impl Population {
-    pub fn new(members: Vec<Program>, founders: &[Program], max_terms: usize) -> Self {
+impl<'a> Population<'a> {
+    pub fn new(
+        members: Vec<Program>,
+        founders: &'a [Formula],
+        vocabulary: &'a Vocabulary,
+        max_terms: usize,
+    ) -> Self {
         let members = members.into_iter().map(Member::new).collect_vec();
-        let founders = founders.iter().filter_map(Formula::of).collect_vec();
-        Self { members, founders, tried: FxHashMap::default(), max_terms }
+        Self { members, founders, vocabulary, tried: FxHashMap::default(), max_terms }
     }
 
-    /// A formula to borrow parts from.
-    pub fn donor(&self, random: &mut impl Rng) -> Option<&Formula> {
-        match random.random() {
-            true => self.founders.choose(random),
-            false => self.members.choose(random)?.formula.as_ref(),
-        }
+    /// Makes changes with its own stream of random numbers, and with parts of some other formula.
+    pub fn mutator<'m>(&'m self, samples: &'m Samples, seed: u64) -> Mutator<'m> {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let donor = match random.random() {
+            true => self.founders.choose(&mut random),
+            false => self.members.choose(&mut random).and_then(|member| member.formula.as_ref()),
+        };
+        Mutator { random, vocabulary: self.vocabulary, samples, donor }
     }
 
     pub fn leader(&self) -> &Program {
         &self.members[0].program
     }
 
-    pub fn simplify_leaders(&mut self, simplified: impl Fn(&Formula) -> Formula + Sync) {
+    pub fn simplify_leaders(&mut self, samples: &[Samples]) {
         self.members.par_iter_mut().take(SIMPLIFIED).for_each(|member| {
-            if let Some(program) = member.formula.as_ref().and_then(|own| simplified(own).program())
-            {
+            let simple =
+                member.formula.as_ref().map(|own| simplified(own, self.vocabulary, samples));
+            if let Some(program) = simple.and_then(|simple| simple.program()) {
                 *member = Member::new(program);
             }
         });
@@ -102,17 +112,16 @@ impl Population {
     pub fn breed(
         &mut self,
         tries: usize,
-        vocabulary: &Vocabulary,
         samples: &Samples,
-        may_curve: bool,
         random: &mut ChaCha8Rng,
     ) -> Vec<(Member, usize)> {
         let child = |seed: u64| {
-            let mut random = ChaCha8Rng::seed_from_u64(seed);
+            let mut mutator = self.mutator(samples, seed);
             // The better a member ranks the more children it has, and so the more its sketch gets.
-            let parent = (random.random::<f64>().powi(2) * self.members.len() as f64) as usize;
-            let (own, donor) = (self.members[parent].formula.as_ref()?, self.donor(&mut random));
-            let formula = Mutator { random, vocabulary, samples, donor, may_curve }.mutate(own)?;
+            let parent =
+                (mutator.random.random::<f64>().powi(2) * self.members.len() as f64) as usize;
+            let own = self.members[parent].formula.as_ref()?;
+            let formula = mutator.mutate(own)?;
             let max_terms = self.max_terms.max(own.terms.len());
             let max_size =
                 (MAX_SIZE * (2 + max_terms) / 2).max(self.members[parent].program.size());
@@ -143,8 +152,12 @@ impl Population {
         heats: &[Heat],
         is_void: impl Fn() -> bool,
     ) {
+        let price = |member: &Member| match &member.formula {
+            Some(formula) => self.vocabulary.price(formula),
+            None => member.program.size(),
+        };
         let runner = |member: Member, parent| Runner {
-            fitness: PARSIMONY * heats[0].loss.magnification() * member.program.size() as f64,
+            fitness: PARSIMONY * heats[0].loss.magnification() * price(&member) as f64,
             member,
             parent,
         };

@@ -8,10 +8,11 @@ use rand::Rng;
 use rustc_hash::FxHashMap;
 
 use super::formula::Formula;
+use super::loops::{Loop, condition_of, count, opposite};
 use crate::check::{Environment, Want};
 use crate::graph::{Interpreter, Scalar, Value};
 use crate::puzzle::Puzzle;
-use crate::syntax::Expr;
+use crate::syntax::{Expr, Infix};
 use crate::synth::sizes::scrambled;
 
 pub(super) struct Samples {
@@ -37,6 +38,14 @@ impl Samples {
                 states.extend([state, beside]);
             }
         }
+        Self::on(puzzle, states)
+    }
+
+    pub fn of_goal(puzzle: &Puzzle) -> Self {
+        Self::on(puzzle, vec![puzzle.goal().to_vec()])
+    }
+
+    fn on(puzzle: &Puzzle, states: Vec<Vec<i16>>) -> Self {
         let values = |state: Vec<i16>| state.into_iter().map(Value::from).collect();
         let environment = puzzle.family.environment(Scalar::Int);
         let states = states.into_iter().map(values).collect();
@@ -45,6 +54,26 @@ impl Samples {
 
     pub fn size(&self) -> usize {
         self.states[0].len()
+    }
+
+    pub fn is_divided_by(&self, parameter: &Expr) -> bool {
+        let value = self.of(parameter).map_or(0.0, |values| values.at_goal());
+        value > 1.0 && self.size() as f64 % value == 0.0
+    }
+
+    /// A sum, changed by a constant at each position so that it is 0 at the goal, or nearer to it.
+    pub fn zeroed(&self, term: &Expr) -> Expr {
+        let each = self.of(term).map_or(0.0, |values| values.at_goal() / self.size() as f64);
+        let own = Loop::of(term).filter(|own| own.reduction() == "sum");
+        match (own, each.round() as i64) {
+            (None, _) | (_, 0) => term.clone(),
+            (Some(own), each) => match condition_of(&own.body) {
+                Some(test) => count(opposite(test), &own.vectors),
+                None => {
+                    own.with_body(Expr::infix(Infix::Subtract, own.body.clone(), Expr::int(each)))
+                }
+            },
+        }
     }
 
     /// Nothing, if the expression is ill-typed or overflows.
@@ -59,7 +88,7 @@ impl Samples {
         values
     }
 
-    /// Without a factor of `len`, which is the same for all its terms.
+    /// The weighted sum of its terms, without a root or a factor of `len`.
     pub fn of_formula(&self, formula: &Formula) -> Option<Values> {
         let mut total = vec![0.0; self.states.len()];
         for term in &formula.terms {

@@ -2,18 +2,23 @@
 
 use itertools::Itertools;
 
-use super::formula::{Formula, grafted, replaced, rounded};
-use super::loops::{Loop, count};
+use super::formula::{Formula, Term, grafted, replaced, rounded};
+use super::library::differences;
+use super::loops::Loop;
 use super::samples::Samples;
-use super::terms::differences;
-use crate::syntax::{Expr, Infix, Kind};
+use super::vocabulary::Vocabulary;
+use crate::syntax::{Expr, Kind};
 
 /// The constants that a part is tried against.
 const CONSTANTS: std::ops::RangeInclusive<i64> = -1..=2;
 
 /// A formula with the same values on every one of `samples`, up to a constant and the rounding of its
-/// weights, and no larger.
-pub(super) fn simplified(formula: &Formula, samples: &[Samples]) -> Formula {
+/// weights, and no dearer.
+pub(super) fn simplified(
+    formula: &Formula,
+    vocabulary: &Vocabulary,
+    samples: &[Samples],
+) -> Formula {
     let mut simplest = formula.clone();
     if simplest.terms.len() > 1 {
         let is_constant =
@@ -23,13 +28,13 @@ pub(super) fn simplified(formula: &Formula, samples: &[Samples]) -> Formula {
             .filter(|own| !own.terms.is_empty())
             .unwrap_or(simplest);
     }
-    while let Some(simpler) = simpler(&simplest, samples) {
+    while let Some(simpler) = simpler(&simplest, vocabulary, samples) {
         simplest = simpler;
     }
-    simplest
+    simplest.grounded(&samples[0])
 }
 
-fn simpler(formula: &Formula, samples: &[Samples]) -> Option<Formula> {
+fn simpler(formula: &Formula, vocabulary: &Vocabulary, samples: &[Samples]) -> Option<Formula> {
     let reweighed = |mut other: Formula| {
         for (old, new) in formula.terms.iter().zip(&mut other.terms) {
             if old.value != new.value {
@@ -43,9 +48,13 @@ fn simpler(formula: &Formula, samples: &[Samples]) -> Option<Formula> {
         Some(other)
     };
     let loops = formula.loops();
-    let smaller =
-        |own| rewritings(own).into_iter().chain(cuts(own)).map(|new| formula.with(own, &new));
-    let curves = formula.terms.iter().enumerate().filter(|(_, term)| !loops.contains(&term.value));
+    let is_dear = |term: &Expr| vocabulary.price_of_term(term) >= term.size();
+    let smaller = |own| {
+        let others = vocabulary.library.terms().cloned().chain(rewritings(own)).chain(cuts(own));
+        others.map(|new| formula.with(own, &new))
+    };
+    let is_curve = |term: &Term| !loops.contains(&term.value) && is_dear(&term.value);
+    let curves = formula.terms.iter().enumerate().filter(|(_, term)| is_curve(term));
     let in_curves = curves.flat_map(|(at, term)| {
         cuts(&term.value).map(move |value| {
             let mut other = formula.clone();
@@ -54,27 +63,26 @@ fn simpler(formula: &Formula, samples: &[Samples]) -> Option<Formula> {
         })
     });
     // A cut inside a loop that other terms share would leave two loops.
-    let size = |formula: &Formula| {
+    let price = |formula: &Formula| {
         let loops = formula.loops();
         let curves =
             formula.terms.iter().map(|term| &term.value).filter(|own| !loops.contains(own));
-        (loops.iter().map(Expr::size).sum::<usize>(), curves.map(Expr::size).sum::<usize>())
+        let of_loops = loops.iter().map(|own| vocabulary.price_of_term(own));
+        (of_loops.sum::<usize>(), curves.map(Expr::size).sum::<usize>())
     };
-    let same = loops.iter().flat_map(smaller).chain(in_curves).filter_map(reweighed);
-    same.into_iter().find(|other| size(other) < size(formula))
+    let in_loops = loops.iter().filter(|own| is_dear(own)).flat_map(smaller);
+    let mut same = in_loops.chain(in_curves).filter_map(reweighed);
+    same.find(|other| price(other) < price(formula))
 }
 
-/// A loop with a smaller body, made of its variables' difference: as a part, or as a whole count.
+/// A loop with a smaller body, in which its variables' difference stands for a part.
 fn rewritings(whole: &Expr) -> Vec<Expr> {
     let Some(own) = Loop::of(whole).filter(|own| own.vectors.len() > 1) else { return Vec::new() };
-    let test = |(difference, value)| Expr::infix(Infix::Equal, difference, Expr::int(value));
-    let tests = differences().into_iter().cartesian_product(0..=2).map(test);
-    let counts = tests.map(|test| count(test, &own.vectors[..2]));
     let parts = own.body.walk().filter(|part| part.size() > 3).cartesian_product(differences());
     let parts = parts.filter(|(part, new)| new.size() < part.size());
     let parts = parts.map(|(part, new)| own.with_body(replaced(&own.body, part, &new)));
     let as_count = own.with_body(own.body.clone());
-    counts.chain(parts).chain([as_count]).filter(|new| new.size() < whole.size()).collect()
+    parts.chain([as_count]).filter(|new| new.size() < whole.size()).collect()
 }
 
 /// Each way to replace a part, or all its copies, by one of its operands or a constant, or to drop a

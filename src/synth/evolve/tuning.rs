@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::formula::{Formula, Term, rounded};
 use super::samples::Samples;
+use super::vocabulary::{PLAIN_PRICE, Vocabulary};
 use crate::program::Program;
 use crate::syntax::Expr;
 use crate::synth::loss::Loss;
@@ -21,7 +22,7 @@ const CHANGES: usize = 8;
 const STRIDE: f64 = 0.06;
 /// A weight within a few strides of 0 is pulled this many strides towards it in each step, so that a
 /// useless term does not drift into use.
-const PULL: f64 = 0.06;
+const PULL: f64 = 0.02;
 const PULL_REACH: f64 = 3.0;
 /// Terms that respond alike are told apart by larger changes, up to the inverse root of this.
 const DAMPING: f64 = 0.1;
@@ -29,14 +30,20 @@ const DAMPING: f64 = 0.1;
 const NOVELTY: f64 = 0.1;
 /// Terms with this correlation say the same.
 const TWINS: f64 = 0.995;
-/// A term of this size must have a stride of say to itself, and others in proportion.
-const USUAL_SIZE: f64 = 14.0;
+/// A plain term stays if it has this many strides of say to itself.
+const KEEPING: f64 = 0.7;
+/// A favoured term is priced at this share.
+const FAVOUR: f64 = 0.1;
+/// Once the terms are chosen, strides are this much shorter.
+const SETTLING: f64 = 0.6;
 /// A change is dropped at this multiple of the last step's middling loss.
 const LENIENCE: f64 = 2.5;
 
 #[derive(Clone)]
 pub(super) struct Tuning {
     terms: Vec<Expr>,
+    /// In units of a plain term's.
+    prices: Vec<f64>,
     /// Each term's response to a move: the root mean square of its change.
     responses: Vec<f64>,
     /// The weights, each times its term's response.
@@ -44,7 +51,9 @@ pub(super) struct Tuning {
     /// The correlations of the terms' changes.
     likeness: DMatrix<f64>,
     cutoff: f64,
-    len_over: Option<f64>,
+    stride: f64,
+    /// The formula with no terms.
+    frame: Formula,
 }
 
 impl Tuning {
@@ -53,10 +62,12 @@ impl Tuning {
         formula: &Formula,
         offers: impl Iterator<Item = Expr>,
         wanted: usize,
+        vocabulary: &Vocabulary,
         samples: &Samples,
     ) -> Option<Self> {
         let (mut terms, mut responses, mut says) = (Vec::<Expr>::new(), Vec::new(), Vec::new());
         let (mut columns, mut basis) = (Vec::<DVector<f64>>::new(), Vec::<DVector<f64>>::new());
+        let price = |term: &Expr| vocabulary.price_of_term(term);
         let offers = offers.map(|value| Term { weight: 0.0, value });
         for Term { weight, value } in formula.terms.iter().cloned().chain(offers) {
             let Some(changes) = samples.of(&value).map(|values| values.changes()) else { continue };
@@ -64,10 +75,10 @@ impl Tuning {
             let Some(column) = changes.try_normalize(1e-9) else { continue };
             let own = basis.iter().fold(column.clone(), |own, unit| &own - unit * unit.dot(&own));
             if weight == 0.0 && own.norm() < NOVELTY {
-                // A smaller way to say the same takes a term's place.
+                // A cheaper way to say the same takes a term's place.
                 let likeness = |at: usize| column.dot(&columns[at]);
                 let is_twin =
-                    |at: &usize| likeness(*at).abs() > TWINS && value.size() < terms[*at].size();
+                    |at: &usize| likeness(*at).abs() > TWINS && price(&value) < price(&terms[*at]);
                 if let Some(at) = (0..terms.len()).find(is_twin) {
                     says[at] *= likeness(at);
                     (terms[at], responses[at], columns[at]) = (value, response, column);
@@ -87,14 +98,25 @@ impl Tuning {
             let columns = DMatrix::from_columns(&columns);
             let likeness = columns.tr_mul(&columns);
             Self {
+                prices: terms.iter().map(|term| price(term) as f64 / PLAIN_PRICE as f64).collect(),
                 terms,
                 responses,
                 says: says.into(),
                 likeness,
                 cutoff: f64::INFINITY,
-                len_over: formula.len_over,
+                stride: STRIDE,
+                frame: formula.with_terms([]),
             }
         })
+    }
+
+    /// Makes `term` far likelier to stay, if its weight is positive.
+    pub fn favour(&mut self, term: &Expr) {
+        if let Some(at) =
+            self.terms.iter().position(|own| own == term).filter(|&at| self.says[at] > 0.0)
+        {
+            self.prices[at] *= FAVOUR;
+        }
     }
 
     /// Returns how many formulas were scored.
@@ -106,9 +128,8 @@ impl Tuning {
         let signs = |_| DVector::from_fn(count, |_, _| if random.random() { 1.0 } else { -1.0 });
         let changes = (0..CHANGES).map(signs).map(|signs| &spread * signs);
         let tries = changes.flat_map(|change| [&self.says + &change, &self.says - change]);
-        let score = |says: DVector<f64>| {
-            Some((loss.score(&self.formula(&says, thousandths).program()?, self.cutoff)?, says))
-        };
+        let score =
+            |says: DVector<f64>| Some((loss.score(&self.program(&says)?, self.cutoff)?, says));
         let tries = tries.collect_vec().into_par_iter().with_max_len(1);
         let mut better: Vec<_> = tries.filter_map(score).collect();
         better.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -127,53 +148,54 @@ impl Tuning {
         2 * CHANGES
     }
 
-    /// The formula without the terms that the others can stand in for, and with at most `max_terms`.
-    pub fn finish(mut self, max_terms: usize) -> Formula {
+    /// Drops the terms that the others can stand in for, until at most `max_terms` are left.
+    pub fn prune(&mut self, max_terms: usize) {
         let stride = self.stride();
         while self.terms.len() > 1 {
             let count = self.terms.len();
             let steadied = &self.likeness + DMatrix::identity(count, count) * 1e-6;
             let Some(inverse) = steadied.try_inverse() else { break };
-            let price = |at: usize| self.terms[at].size() as f64 / USUAL_SIZE;
+            // A term's gain goes with the square of its say.
+            let price = |at: usize| self.prices[at].sqrt();
             let own_say = |at: usize| self.says[at].abs() / inverse[(at, at)].sqrt() / price(at);
             let least = (0..count).min_by(|&a, &b| own_say(a).total_cmp(&own_say(b))).unwrap_or(0);
-            if count <= max_terms && own_say(least) > stride {
+            if count <= max_terms && own_say(least) > KEEPING * stride {
                 break;
             }
             // The others take over as much of its response as they can, by least squares.
             let handed = inverse.column(least) * (self.says[least] / inverse[(least, least)]);
             self.says = (&self.says - handed).remove_row(least);
-            self.likeness = self.likeness.remove_row(least).remove_column(least);
+            self.likeness = self.likeness.clone().remove_row(least).remove_column(least);
             self.terms.remove(least);
+            self.prices.remove(least);
             self.responses.remove(least);
         }
-        let mut formula = self.formula(&self.says, rounded);
-        let says = self.says.iter().filter(|say| **say != 0.0).map(|say| -say.abs());
-        let by_say = says.zip(formula.terms).sorted_by(|a, b| a.0.total_cmp(&b.0));
-        formula.terms = by_say.map(|(_, term)| term).collect();
-        formula
+        self.stride = SETTLING * STRIDE;
     }
 
-    /// The formula as it stands, with every term.
-    pub fn program(&self) -> Option<Program> {
-        self.formula(&self.says, thousandths).program()
+    /// The formula with short weights, and the terms in order of their say.
+    pub fn finish(&self) -> Formula {
+        let by_say = |&a: &usize, &b: &usize| self.says[b].abs().total_cmp(&self.says[a].abs());
+        let terms = (0..self.terms.len()).sorted_by(by_say);
+        self.frame.with_terms(terms.filter_map(|at| self.term(at, self.says[at], rounded)))
     }
 
     fn stride(&self) -> f64 {
-        STRIDE * self.says.dot(&(&self.likeness * &self.says)).sqrt()
+        self.stride * self.says.dot(&(&self.likeness * &self.says)).sqrt()
     }
 
-    fn formula(&self, says: &DVector<f64>, round: fn(f64) -> f64) -> Formula {
-        let terms = itertools::izip!(&self.terms, says, &self.responses);
-        let terms = terms.filter(|(_, say, _)| **say != 0.0);
-        let term = |(value, say, response): (&Expr, &f64, &f64)| Term {
-            weight: round(say / response),
-            value: value.clone(),
-        };
-        Formula { terms: terms.map(term).collect(), len_over: self.len_over }
+    fn program(&self, says: &DVector<f64>) -> Option<Program> {
+        let terms = says.iter().enumerate().filter_map(|(at, &say)| self.term(at, say, hundredths));
+        self.frame.with_terms(terms).program()
+    }
+
+    /// Nothing, if its weight rounds to 0.
+    fn term(&self, at: usize, say: f64, round: fn(f64) -> f64) -> Option<Term> {
+        let weight = round(say / self.responses[at]);
+        (weight != 0.0).then(|| Term { weight, value: self.terms[at].clone() })
     }
 }
 
-fn thousandths(weight: f64) -> f64 {
-    (weight * 1000.0).round() / 1000.0
+fn hundredths(weight: f64) -> f64 {
+    (weight * 100.0).round() / 100.0
 }

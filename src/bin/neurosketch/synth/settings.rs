@@ -73,7 +73,7 @@ struct LocalSearch {
     /// The most terms in a heuristic. [default: 8]
     #[arg(long, value_name = "COUNT")]
     terms: Option<usize>,
-    /// The share of the work that goes to tuning weights, and not to mutation. [default: 0.6]
+    /// The share of the work that goes to tuning weights, and not to mutation. [default: 0.75]
     #[arg(long, value_name = "SHARE")]
     tuning: Option<f64>,
 }

@@ -8,9 +8,11 @@ use std::cmp::Ordering;
 
 use itertools::Itertools;
 use rand::prelude::*;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Refinement;
+use super::vocabulary::Vocabulary;
 use crate::error::{Result, refuse};
 use crate::graph::Value;
 use crate::program::{Program, Rounding};
@@ -19,6 +21,7 @@ use crate::run::Monitor;
 use crate::search::Beam;
 use crate::synth::Settings;
 use crate::synth::exam::Marks;
+use crate::synth::loss::Loss;
 use crate::synth::sizes::{Level, levels};
 use crate::synth::work::Meter;
 
@@ -30,8 +33,8 @@ const WITHIN_REACH: f64 = 0.6;
 const REACHING_LIMIT: u64 = 200_000;
 /// Sizes below this multiple of the first are entered without mastering the one before.
 const SMALL: usize = 2;
-/// Training pays where the leader needs no more expansions than this.
-const AFFORDABLE: f64 = 20_000.0;
+/// The leader may owe its place to this size alone, so this many members try to climb.
+const CLIMBERS: usize = 30;
 /// How many instances show how a leader does.
 const GAUGING_INSTANCES: usize = 32;
 
@@ -43,10 +46,6 @@ pub(super) struct Standing {
     stay: usize,
     /// How the leader last did on each level.
     usual: Vec<Marks>,
-    /// Where the slower half of the leaders' searches on this level stood when the faster half had
-    /// ended. Most look nearly solved and are not. They are a small part of the cost here, and nearly
-    /// all of it on a larger size.
-    traps: Vec<Vec<i16>>,
 }
 
 impl Standing {
@@ -70,7 +69,7 @@ pub(super) struct Course<'a> {
     steps: Vec<Step>,
     pub standing: Standing,
     beam: Option<Beam>,
-    refinement: &'a Refinement,
+    pub refinement: &'a Refinement,
     pub meter: &'a Meter,
 }
 
@@ -95,8 +94,13 @@ impl<'a> Course<'a> {
         let levels = levels(family, settings.rungs[0].size, refinement.largest());
         let usual = levels.iter().map(|level| Marks::guessed(level.size)).collect();
         let steps = levels.into_iter().map(step).collect::<Result<_>>()?;
-        let standing = Standing { at: 0, stay: 0, usual, traps: Vec::new() };
+        let standing = Standing { at: 0, stay: 0, usual };
         Ok(Self { steps, standing, beam: settings.beam, refinement, meter })
+    }
+
+    pub fn vocabulary(&self) -> Vocabulary {
+        let puzzles = self.steps.iter().map(|step| &step.puzzle).collect_vec();
+        Vocabulary::new(&puzzles, self.beam.is_some())
     }
 
     pub fn puzzle(&self) -> &Puzzle {
@@ -121,18 +125,18 @@ impl<'a> Course<'a> {
     /// A beam solves small puzzles well however it breaks ties, so ranking there would only lose the
     /// heuristics that break them best. It starts as high as `leader` can go.
     pub fn skip_easy_levels(&mut self, leader: &Program, random: &mut impl Rng, monitor: &Monitor) {
-        while self.beam.is_some() && self.climb([leader], random, monitor).is_some() {}
+        while self.beam.is_some() && self.climb(&[leader], random, monitor).is_some() {}
     }
 
-    /// Starts a round. Moves up a level, if this one has no more to teach and one of the best members
-    /// can reach the next, and says which. The first size rewards what fails later, so it is left as
-    /// soon as that is affordable.
-    pub fn climb<'p>(
+    /// Starts a round. Moves up a level, if this one has no more to teach and one of the `members` can
+    /// reach the next. Gives the numbers of those that go on, the best there first. The first size
+    /// rewards what fails later, so it is left as soon as can be.
+    pub fn climb(
         &mut self,
-        members: impl IntoIterator<Item = &'p Program>,
+        members: &[&Program],
         random: &mut impl Rng,
         monitor: &Monitor,
-    ) -> Option<usize> {
+    ) -> Option<Vec<usize>> {
         let (at, has_stayed) =
             (self.standing.at, self.beam.is_some() || self.standing.stay >= STAY);
         self.standing.stay += 1;
@@ -142,29 +146,40 @@ impl<'a> Course<'a> {
         if !(self.is_first_size(at) || is_ready) {
             return None;
         }
-        let (limit, most) = match has_stayed {
-            true => (REACHING_LIMIT, f64::INFINITY),
-            false => (REACHING_LIMIT / 4, AFFORDABLE),
+        let mut climbers = (0..members.len()).collect_vec();
+        if members.len() > CLIMBERS {
+            let screening = self.screening(at + 1, random, monitor);
+            let loss = |one: &&Program| screening.score(one, f64::MAX).unwrap_or(f64::MAX);
+            let losses: Vec<f64> = members.par_iter().map(loss).collect();
+            climbers.sort_by(|&a, &b| losses[a].total_cmp(&losses[b]));
+            climbers.truncate(CLIMBERS);
+        }
+        let exam = self.entrance(at + 1, random, monitor);
+        let try_to_reach = |place: usize, cutoff: f64| {
+            let marks = exam.marks(members[climbers[place]], cutoff)?;
+            (marks.solved >= WITHIN_REACH).then_some((place, marks))
         };
-        let starts = self.starts(at + 1, GAUGING_INSTANCES as f64, random);
-        let exam = self.exam(at + 1, starts, limit, Aim::Length(0.0), monitor);
-        let tries = members.into_iter().enumerate();
-        let reaches = |(number, member)| {
-            // Past twice the limit, too few are solved.
-            let marks =
-                exam.marks(member, if number == 0 { most } else { most.min(2.0 * limit as f64) })?;
-            (marks.solved >= WITHIN_REACH).then_some((number, marks))
-        };
-        let (climber, marks) = tries.into_iter().find_map(reaches)?;
+        // Past twice the limit, too few are solved.
+        let first = try_to_reach(0, f64::INFINITY);
+        let cutoff = first.map_or(2.0 * REACHING_LIMIT as f64, |(_, marks)| marks.loss);
+        let others = (1..climbers.len()).into_par_iter().with_max_len(1);
+        let others: Vec<_> = others.filter_map(|place| try_to_reach(place, cutoff)).collect();
+        let reached = first.into_iter().chain(others);
+        let (place, marks) = reached.min_by(|a, b| a.1.loss.total_cmp(&b.1.loss))?;
         (self.standing.at, self.standing.stay) = (at + 1, 1);
         self.standing.usual[at + 1] = marks;
-        self.standing.traps.clear();
-        Some(climber)
+        climbers[..=place].rotate_right(1);
+        Some(climbers)
     }
 
     /// Whether the leader nearly walks straight to the goal, on a size past the first.
     pub fn is_easy(&self) -> bool {
         !self.is_first_size(self.standing.at) && self.is_mastered()
+    }
+
+    /// Whether the leader often has to turn back, on a size past the first.
+    pub fn is_hard(&self) -> bool {
+        !self.is_first_size(self.standing.at) && !self.is_mastered()
     }
 
     fn is_mastered(&self) -> bool {
