@@ -23,7 +23,7 @@ const UNROLLING_PAYS: f64 = 10_000.0;
 #[non_exhaustive]
 pub enum Objective {
     /// Mean expansions times the square root of the mean solution length. Where search is hard, those
-    /// off the solution's path count 50 times instead, since they multiply on larger sizes.
+    /// off the solution's path count 50 times, since they multiply on larger sizes.
     #[default]
     Balanced,
     /// Mean expansions.

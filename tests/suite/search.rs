@@ -89,7 +89,7 @@ fn fast_paths_agree_where_vectors_and_tables_change_size() {
     let several_tables = "sum(map(9 * min(2, abs(var1 - var2)), state, shift(state, -1, len + 1))) \
                           + count(abs(var1 - var2) != 2, state, shift(state, -2, len + 1))";
     let large = "sum(map((var1 - var2) * (var1 - 2 * var2), state, neighbor(state, 1))) / 9";
-    for size in [31, 32, 33, 62, 63, 64, 65, 100, 127, 128, 256] {
+    for size in [31, 32, 33, 62, 63, 64, 65, 95, 96, 100, 127, 128, 256] {
         for name in ["pancake", "topspin"] {
             let (puzzle, starts) = (puzzle(name, size), [random.permutation(size)]);
             for text in ["gap", "abs-gap", "topspin-gap", asymmetric, places, several_tables, large]

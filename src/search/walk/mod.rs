@@ -4,6 +4,8 @@ mod flat;
 mod packed;
 mod picks;
 mod rising;
+#[cfg(target_arch = "x86_64")]
+mod whole;
 #[cfg_attr(
     not(target_arch = "x86_64"),
     expect(dead_code, reason = "only x86 has registers for it")
@@ -14,6 +16,8 @@ mod wide;
     expect(dead_code, reason = "only x86 has registers for it")
 )]
 mod wide_plan;
+#[cfg(target_arch = "x86_64")]
+mod windows;
 #[cfg_attr(
     not(target_arch = "x86_64"),
     expect(dead_code, reason = "only x86 has registers for it")

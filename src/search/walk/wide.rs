@@ -1,8 +1,10 @@
 //! The walker that keeps a state in vector registers, a byte a token, and scores every child at once.
 
+use std::marker::PhantomData;
+
 use num_traits::PrimInt;
 
-use super::wide_plan::{MAX_LANES, Pass, Slot, WidePlan};
+use super::wide_plan::{MAX_LANES, WidePlan};
 use super::{LayerWalker, Overshoot, Walker};
 
 #[cfg(not(target_arch = "x86_64"))]
@@ -31,22 +33,23 @@ pub(super) trait Register: bytemuck::Pod + Send {
     fn exceeds(self, other: Self) -> u64;
 }
 
-/// The state takes `K` registers and the table `T`. `Bits` has a bit for each lane.
-pub(super) struct Wide<'a, R, Bits, const K: usize, const T: usize> {
-    plan: &'a WidePlan<'a>,
-    /// Most heuristics need no other, and this one's table can stay in registers.
-    first_pass: WidePass<R, K, T>,
-    other_passes: Vec<WidePass<R, K, T>>,
-    /// For each move, the position that each token comes from.
-    sources: Vec<[R; K]>,
-    /// The moves to try after each move, and then at the root.
-    successors: Vec<Bits>,
+/// A plan's shuffles, laid out for a state of `K` registers.
+pub(super) trait Shuffles<R, const K: usize>: Send {
+    fn new(plan: &WidePlan) -> Self;
+
+    /// Each move's change to the sum.
+    fn changes(&self, state: &[R; K]) -> [R; K];
+
+    fn child(&self, parent: &[R; K], step: u32) -> [R; K];
 }
 
-struct WidePass<R, const K: usize, const T: usize> {
-    table: [R; T],
-    added: Vec<[[R; K]; 3]>,
-    removed: Vec<[[R; K]; 3]>,
+/// The state takes `K` registers of type `R`. `Bits` has a bit for each lane.
+pub(super) struct Wide<'a, R, Bits, S, const K: usize> {
+    plan: &'a WidePlan<'a>,
+    shuffles: S,
+    register: PhantomData<R>,
+    /// The moves to try after each move, and then at the root.
+    successors: Vec<Bits>,
 }
 
 #[derive(Clone, Copy)]
@@ -79,7 +82,7 @@ fn whole<R, const K: usize>(state: &[R]) -> &[R; K] {
     state.first_chunk().expect("a state takes K registers")
 }
 
-fn registers<R: Register, const K: usize>(bytes: &[u8]) -> [R; K] {
+pub(super) fn registers<R: Register, const K: usize>(bytes: &[u8]) -> [R; K] {
     std::array::from_fn(|at| bytemuck::pod_read_unaligned(&bytes[at * R::LANES..][..R::LANES]))
 }
 
@@ -88,66 +91,20 @@ fn lane<R: Register, const K: usize>(registers: &[R; K], at: usize) -> u8 {
     bytemuck::cast_slice::<R, u8>(registers)[at % (K * R::LANES)]
 }
 
-impl<R: Register, const K: usize, const T: usize> WidePass<R, K, T> {
-    fn new(pass: &Pass) -> Self {
-        let slots = |slots: &[Slot]| {
-            let each = |slot: &Slot| {
-                [&slot.first, &slot.second, &slot.offset].map(|bytes| registers(bytes))
-            };
-            slots.iter().map(each).collect()
-        };
-        let repeated: Vec<u8> = pass.table.iter().copied().cycle().take(T * R::LANES).collect();
-        Self {
-            table: registers(&repeated),
-            added: slots(&pass.added),
-            removed: slots(&pass.removed),
-        }
-    }
-
-    #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "`at` also picks a part of the slot")]
-    fn add_changes(&self, state: &[R; K], changes: &mut [R; K]) {
-        for slot in &self.added {
-            for at in 0..K {
-                changes[at] = changes[at].add(self.term(state, slot, at));
-            }
-        }
-        for slot in &self.removed {
-            for at in 0..K {
-                changes[at] = changes[at].subtract(self.term(state, slot, at));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn term(&self, state: &[R; K], [first, second, offset]: &[[R; K]; 3], at: usize) -> R {
-        let difference = first[at].select(state).add(offset[at]).subtract(second[at].select(state));
-        difference.select(&self.table)
-    }
-}
-
-impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize>
-    Wide<'a, R, Bits, K, T>
+impl<'a, R: Register, Bits: PrimInt + Send, S: Shuffles<R, K>, const K: usize>
+    Wide<'a, R, Bits, S, K>
 {
     /// # Safety
     /// The processor must have `R`'s instructions.
     pub unsafe fn new(plan: &'a WidePlan) -> Self {
         let moves = &plan.puzzle.moves;
-        let sources = moves.iter().map(|step| {
-            let mut sources: [u8; MAX_LANES] = std::array::from_fn(|at| at as u8);
-            step.changes
-                .iter()
-                .for_each(|change| sources[usize::from(change.to)] = change.from as u8);
-            registers(&sources)
-        });
         let all = (0..moves.len()).fold(Bits::zero(), |bits, step| bits | Bits::one() << step);
         let without =
             |skipped: Option<usize>| skipped.map_or(all, |step| all ^ Bits::one() << step);
         Self {
             plan,
-            first_pass: WidePass::new(&plan.passes[0]),
-            other_passes: plan.passes[1..].iter().map(WidePass::new).collect(),
-            sources: sources.collect(),
+            shuffles: S::new(plan),
+            register: PhantomData,
             successors: moves.iter().map(|step| without(step.undone_by)).chain([all]).collect(),
         }
     }
@@ -172,8 +129,8 @@ impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize>
         room: i64,
         mut overshoot: Overshoot,
     ) -> Overshoot {
-        for step in
-            (0..self.sources.len()).filter(|&step| missed >> step & Bits::one() != Bits::zero())
+        for step in (0..self.plan.puzzle.moves.len())
+            .filter(|&step| missed >> step & Bits::one() != Bits::zero())
         {
             let sum = node.sum + i32::from(lane(&node.changes, step) as i8);
             self.plan.rising.note(sum, room, &mut overshoot);
@@ -192,8 +149,8 @@ impl<'a, R: Register, Bits: PrimInt + Send, const K: usize, const T: usize>
     }
 }
 
-impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Walker
-    for Wide<'_, R, Bits, K, T>
+impl<R: Register, Bits: PrimInt + Send, S: Shuffles<R, K>, const K: usize> Walker
+    for Wide<'_, R, Bits, S, K>
 {
     type Node = WideNode<R, Bits, K>;
 
@@ -218,13 +175,10 @@ impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Walker
         room: i64,
         overshoot: &mut Overshoot,
     ) -> u64 {
-        node.changes = [R::splat(0); K];
-        self.first_pass.add_changes(&node.state, &mut node.changes);
-        for pass in &self.other_passes {
-            pass.add_changes(&node.state, &mut node.changes);
-        }
+        node.changes = self.shuffles.changes(&node.state);
         let rising = &self.plan.rising;
-        let successors = self.successors[last.map_or(self.sources.len(), |step| step as usize)];
+        let successors =
+            self.successors[last.map_or(self.successors.len() - 1, |step| step as usize)];
         node.picks = successors & Self::at_most(node, rising.greatest_sum(room));
         if overshoot.news() > 0 {
             let news = successors
@@ -245,17 +199,14 @@ impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> Walker
     #[inline(always)]
     fn take_child(&mut self, parent: &mut Self::Node) -> (u32, i64, Self::Node) {
         let step = parent.take_step();
-        let mut state = self.sources[step as usize];
-        for register in &mut state {
-            *register = register.select(&parent.state);
-        }
+        let state = self.shuffles.child(&parent.state, step);
         let sum = parent.sum + i32::from(lane(&{ parent.changes }, step as usize) as i8);
         (step, 1, WideNode { state, changes: state, picks: Bits::zero(), sum })
     }
 }
 
-impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> LayerWalker
-    for Wide<'_, R, Bits, K, T>
+impl<R: Register, Bits: PrimInt + Send, S: Shuffles<R, K>, const K: usize> LayerWalker
+    for Wide<'_, R, Bits, S, K>
 {
     type Cell = R;
 
@@ -297,12 +248,7 @@ impl<R: Register, Bits: PrimInt + Send, const K: usize, const T: usize> LayerWal
 
     #[inline(always)]
     fn write_child(&self, parent: &[R], step: u32, child: &mut [R]) -> i64 {
-        let parent: [R; K] = *whole(parent);
-        let mut state = self.sources[step as usize];
-        for register in &mut state {
-            *register = register.select(&parent);
-        }
-        child.copy_from_slice(&state);
+        child.copy_from_slice(&self.shuffles.child(whole(parent), step));
         1
     }
 }

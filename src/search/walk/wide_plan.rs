@@ -64,13 +64,15 @@ impl<'a> WidePlan<'a> {
         let mut attempts = [1, MAX_TABLES].into_iter().cartesian_product([64, 128, 256]);
         let packed = attempts.find_map(|(most, len)| pack(&profiles, len, most))?;
 
-        let pass = |PackedTable { cells, offsets }| {
+        let pass = |PackedTable { mut cells, offsets }| {
             let offsets: FxHashMap<(u32, i64), u8> =
                 offsets.into_iter().map(|(number, offset)| (multiples[number], offset)).collect();
             // A move with fewer terms than others fills its lanes with a cell that is 0.
-            let zero = cells.iter().position(is_zero)? as u8;
+            let zero = cells.iter().position(|&cell| cell == Some(0));
+            let zero = zero.or_else(|| cells.iter().position(is_zero))?;
+            cells[zero] = Some(0);
             let idle = [size as u8; MAX_LANES];
-            let idle = Slot { first: idle, second: idle, offset: [zero; MAX_LANES] };
+            let idle = Slot { first: idle, second: idle, offset: [zero as u8; MAX_LANES] };
             let slots = |sign: i64| {
                 let mut slots = Vec::new();
                 for (lane, difference) in differences.iter().enumerate() {
@@ -88,11 +90,28 @@ impl<'a> WidePlan<'a> {
                 }
                 slots
             };
-            let table = cells.into_iter().map(|cell| cell.unwrap_or(0)).collect();
+            // A cell that is never read copies the one before, since constant stretches are cheap.
+            let fill = |last: &mut u8, cell: Option<u8>| {
+                *last = cell.unwrap_or(*last);
+                Some(*last)
+            };
+            let last = cells.iter().rev().find_map(|&cell| cell)?;
+            let table = cells.into_iter().scan(last, fill).collect();
             Some(Pass { table, added: slots(1), removed: slots(-1) })
         };
         let passes = packed.into_iter().map(pass).collect::<Option<_>>()?;
         Some(Self { puzzle, rising, least_token: puzzle.tokens().low as i16, passes })
+    }
+
+    /// For each move, the position that each token comes from.
+    pub(super) fn sources(&self) -> impl Iterator<Item = [u8; MAX_LANES]> {
+        self.puzzle.moves.iter().map(|step| {
+            let mut sources = std::array::from_fn(|at| at as u8);
+            for change in &step.changes {
+                sources[usize::from(change.to)] = change.from as u8;
+            }
+            sources
+        })
     }
 
     pub fn table_len(&self) -> usize {

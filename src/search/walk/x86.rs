@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 
 use num_traits::PrimInt;
 
-use super::wide::{Register, Wide};
+use super::whole::Whole;
+use super::wide::{Register, Shuffles, Wide};
+use super::windows::Windows;
 use super::{Engine, LayerWalker, Walker, WidePlan};
 use crate::processor::{Instructions, compiled_for, intrinsics};
 use crate::search::beam::{self, Beam, Layers};
@@ -50,25 +52,31 @@ impl WidePlan<'_> {
         // SAFETY: the instructions were detected above.
         Some(unsafe {
             match (set, self.lanes(), self.table_len()) {
-                (Avx512, ..=64, 64) => self.boxed::<__m512i, u64, 1, 1>(),
-                (Avx512, ..=64, _) => self.boxed::<__m512i, u64, 1, 4>(),
-                (Avx512, _, ..=128) => self.boxed::<__m512i, u128, 2, 2>(),
-                (Avx512, _, _) => self.boxed::<__m512i, u128, 2, 4>(),
-                (Avx2, ..=32, 64) => self.boxed::<__m256i, u64, 1, 2>(),
-                (Avx2, ..=64, 64) => self.boxed::<__m256i, u64, 2, 2>(),
-                (Avx2, ..=64, 128) => self.boxed::<__m256i, u64, 2, 4>(),
-                _ => return None,
+                (Avx512, ..=64, 64) => self.boxed::<__m512i, u64, Whole<_, 1, 1>, 1>(),
+                (Avx512, ..=64, _) => self.boxed::<__m512i, u64, Whole<_, 1, 4>, 1>(),
+                (Avx512, _, ..=128) => self.boxed::<__m512i, u128, Whole<_, 2, 2>, 2>(),
+                (Avx512, _, _) => self.boxed::<__m512i, u128, Whole<_, 2, 4>, 2>(),
+                (Avx2, ..=32, 64) => self.boxed::<__m256i, u64, Whole<_, 1, 2>, 1>(),
+                (Avx2, ..=64, 64) => self.boxed::<__m256i, u64, Whole<_, 2, 2>, 2>(),
+                (Avx2, ..=64, 128) => self.boxed::<__m256i, u64, Whole<_, 2, 4>, 2>(),
+                (Avx2, ..=64, _) => self.boxed::<__m256i, u64, Windows<2>, 2>(),
+                (Avx2, ..=96, _) => self.boxed::<__m256i, u128, Windows<3>, 3>(),
+                (Avx2, _, _) => self.boxed::<__m256i, u128, Windows<4>, 4>(),
+                (Instructions::Portable, ..) => return None,
             }
         })
     }
 
     /// # Safety
     /// The processor must have `R`'s instructions.
-    unsafe fn boxed<R: Register, Bits: PrimInt + Send + 'static, const K: usize, const T: usize>(
-        &self,
-    ) -> Box<dyn Engine + '_> {
+    unsafe fn boxed<R, Bits, S, const K: usize>(&self) -> Box<dyn Engine + '_>
+    where
+        R: Register,
+        Bits: PrimInt + Send + 'static,
+        S: Shuffles<R, K> + 'static,
+    {
         // SAFETY: passed on to the caller.
-        unsafe { Box::new(VectorEngine::<_, R>::new(Wide::<R, Bits, K, T>::new(self))) }
+        unsafe { Box::new(VectorEngine::<_, R>::new(Wide::<R, Bits, S, K>::new(self))) }
     }
 }
 

@@ -26,8 +26,8 @@ pub(super) struct Library {
     pub of_neighbours: Vec<Expr>,
     /// Those that compare each token with the one that the goal has in its place.
     pub of_goal: Vec<Expr>,
-    /// The one among them that tells how far apart neighbours lie, which short moves must make up.
-    pub spread: Option<Expr>,
+    /// How far apart neighbouring tokens lie, which short moves must make up, and how many are apart.
+    pub spread: Vec<Expr>,
 }
 
 impl Library {
@@ -59,11 +59,13 @@ impl Library {
             Some(width) => terms(&bodies, pairs(&state, width.clone())),
             None => terms(&[is(&ways[2], Expr::int(2))], pairs(&state, Expr::int(2))),
         });
-        let mut spread = None;
+        let mut spread = Vec::new();
         if puzzles.iter().all(|puzzle| has_quick_places(puzzle)) {
-            spread = terms(curve.as_slice(), pairs(&places(), Expr::int(1))).pop();
-            of_neighbours.extend(terms(&bodies, pairs(&places(), Expr::int(1))));
-            of_neighbours.extend(spread.clone());
+            let terms = |bodies: &[Expr]| terms(bodies, pairs(&places(), Expr::int(1)));
+            of_neighbours.extend(terms(&bodies).into_iter().chain(terms(curve.as_slice())));
+            if let Some(curve) = &curve {
+                spread = terms(&[curve.clone(), is(&ways[2], Expr::int(1))]);
+            }
         }
         let weighted = width.into_iter().flat_map(|width| weighted_by_token(&ways[2], width));
         let bodies = bodies.into_iter().chain(curve).chain(weighted).collect_vec();

@@ -147,7 +147,8 @@ impl Turn<'_, '_> {
     }
 
     /// On a small size, counts can stand in for a curve. On a large one nearly all is far apart, and
-    /// only a curve still guides a hard search.
+    /// only a curve still guides a hard search. It comes with the count that it could stand in for, or
+    /// it would be weighed for both jobs, and be too heavy on a large size.
     fn favourites(&self) -> impl Iterator<Item = &Expr> {
         self.vocabulary.library.spread.iter().filter(|_| self.course.is_hard())
     }

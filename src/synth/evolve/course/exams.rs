@@ -37,8 +37,8 @@ const LAST_INSTANCES: (f64, f64) = (100.0, 8000.0);
 const TUNING_EXPANSIONS: f64 = 20_000.0;
 const TUNING_INSTANCES: (f64, f64) = (24.0, 100.0);
 const TUNING_PATIENCE: f64 = 8.0;
-/// On a level that is not mastered, an expansion off the solution's path counts this many times, and
-/// length counts only as the expansions on it. The wasted ones multiply as the puzzle grows.
+/// On a level that is not mastered, an expansion off the solution's path counts this many times.
+/// The wasted ones multiply as the puzzle grows.
 const WASTE_WEIGHT: f64 = 50.0;
 
 /// What an exam rewards.
@@ -136,14 +136,19 @@ impl Course<'_> {
         Exam { weighing: Weighing { counts_operations: false, ..exam.weighing }, ..exam }
     }
 
-    /// A long exam on this level, patient enough to show what rare traps cost.
+    /// A long exam on this level, patient enough to show what rare traps cost. Where search is hard,
+    /// waste alone decides. Before, length kept formulas low, where their flaws show more often.
     pub fn last_exam<'e>(&'e self, random: &mut impl Rng, monitor: &'e Monitor) -> Exam<'e> {
         let at = self.standing.at;
         let Marks { expanded, work, .. } = self.standing.here();
         let affordable = LAST_WORK / (work * expanded);
         let starts = self.starts(at, affordable.clamp(LAST_INSTANCES.0, LAST_INSTANCES.1), random);
         let exam = self.exam(at, starts, 8 * self.limit(at), Aim::Asked, monitor);
-        Exam { max_work: MAX_EXPANSION, ..exam }
+        let mut exam = Exam { max_work: MAX_EXPANSION, ..exam };
+        if self.fears_waste(Aim::Asked) {
+            exam.weighing.length_power = 0.0;
+        }
+        exam
     }
 
     /// Plain expansions, for the front. That takes in far slower heuristics than the ranking does, so
@@ -171,7 +176,7 @@ impl Course<'_> {
 
     fn length_power(&self, aim: Aim) -> f64 {
         match aim {
-            Aim::Asked if self.is_balanced() && self.is_mastered() => 0.5,
+            Aim::Asked if self.is_balanced() => 0.5,
             Aim::Asked => 0.0,
             Aim::Length(power) => power,
         }
