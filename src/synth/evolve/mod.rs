@@ -2,8 +2,10 @@
 //!
 //! `founders` gives the first heuristics, and `rounds` improves them in two ways: `population` breeds
 //! with the changes of `mutate` and `bodies`, and `tuning` weighs the new terms of `offers`, most of
-//! which come from `library`. `course` sets the exams and decides when to climb. `polish` and `front` pick what to report.
+//! which come from `library`. `course` sets the exams and decides when to climb. `blend` averages
+//! several searches, and `polish` and `front` pick what to report.
 
+mod blend;
 mod bodies;
 mod course;
 mod formula;
@@ -73,7 +75,7 @@ impl Default for Refinement {
             objective: Objective::default(),
             max_length: None,
             largest_size: None,
-            terms: 8,
+            terms: 10,
             tuning: 0.75,
         }
     }
@@ -180,10 +182,13 @@ pub(super) fn explore(
     }
     // A shard has no last exam to leave time for.
     let monitor = &monitor.share(if monitor.shard() == Shard::WHOLE { 0.82 } else { 1.0 });
-    let found = rounds::run(&mut course, &founders, settings.seed, &monitor.share(0.94))?;
+    let mut found = rounds::run(&mut course, &founders, settings.seed, true, &monitor.share(0.94))?;
     let mut random = Stream::Polishing.random(settings.seed, monitor.shard());
     // The last exam is set for the best heuristic, not for the one with the shortest solutions.
     (0..3).for_each(|_| course.gauge(&found.finalists[0], &mut random, monitor));
+    if course.is_hard() && !course.vocabulary().library.spread.is_empty() {
+        blend::blend(&course, &founders, &mut found, &mut random, &monitor.share(0.7))?;
+    }
     let finalists = [found.finalists, found.shortened].concat();
     let finalists = polish::polished(&course, &finalists, &mut random, monitor);
     let candidates = candidates + found.candidates;
@@ -210,8 +215,8 @@ pub(super) fn judge(
         if founders.is_empty() {
             return Ok(Refined::default());
         }
-        finalists =
-            rounds::run(&mut course, &founders, settings.seed, &monitor.share(0.7))?.finalists;
+        finalists = rounds::run(&mut course, &founders, settings.seed, false, &monitor.share(0.7))?
+            .finalists;
     } else if let Some(island) = islands.first() {
         course.standing = island.standing.clone();
     }

@@ -30,7 +30,7 @@ pub(super) struct State {
     spent: f64,
     spent_on_tuning: f64,
     members: Vec<Program>,
-    standing: Standing,
+    pub standing: Standing,
     /// The leaders of earlier rounds, earliest first.
     past_leaders: Vec<Program>,
     /// The best at the end of the main rounds, best first.
@@ -48,18 +48,22 @@ struct Rounds<'a, 'c> {
     /// The founders, taken apart.
     donors: Vec<Formula>,
     seed: u64,
+    shortens: bool,
 }
 
-/// Improves the `founders`, and leaves `course` on the level that they reached.
+/// Improves the `founders`, and leaves `course` on the level that they reached. If it `shortens`, the
+/// last rounds look for short solutions.
 pub(super) fn run(
     course: &mut Course,
     founders: &[Program],
     seed: u64,
+    shortens: bool,
     monitor: &Monitor,
 ) -> Result<State> {
     let state = monitor.stage("rounds", |monitor| {
         let donors = founders.iter().filter_map(Formula::of).collect();
-        Rounds { vocabulary: course.vocabulary(), course, founders, donors, seed }.run(monitor)
+        Rounds { vocabulary: course.vocabulary(), course, founders, donors, seed, shortens }
+            .run(monitor)
     })?;
     course.standing = state.standing.clone();
     Ok(state)
@@ -70,8 +74,7 @@ impl Rounds<'_, '_> {
         let mut state = monitor.load::<State>("state")?.unwrap_or_else(|| self.start());
         self.course.standing = state.standing.clone();
         self.course.meter.charge(state.spent);
-        let mutates = self.course.refinement.effort > 0.0;
-        let rounds = if mutates { ROUNDS } else { ROUNDS - SHORTENING_POWERS.len() };
+        let rounds = if self.shortens { ROUNDS } else { ROUNDS - SHORTENING_POWERS.len() };
         while state.round < rounds {
             let clock = monitor.share(1.0 / (rounds - state.round) as f64);
             let round = state.round;

@@ -2,6 +2,7 @@ use itertools::Itertools;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 
+use super::blend::mean;
 use super::formula::Formula;
 use super::samples::Samples;
 use super::simplify::simplified;
@@ -148,4 +149,23 @@ fn tuning_weighs_a_useful_new_term_and_drops_the_others() {
     for (term, wanted) in terms.iter().zip([100.0, 60.0]) {
         assert!((term.weight - wanted).abs() < 16.0, "{}, not {wanted}", term.weight);
     }
+}
+
+#[test]
+fn a_blend_averages_the_weights_of_formulas_that_are_alike() {
+    let samples = Samples::new(&pancake(10), 60, &mut ChaCha8Rng::seed_from_u64(1));
+    let vocabulary = vocabulary("pancake", &[10]);
+    let [one, two, three] = [1, 2, 3].map(|by| format!("count(var1 - var2 == {by}, {PAIRS})"));
+    let programs = [
+        format!("80 * {one} + 60 * {two}"),
+        format!("isqrt(len * {three})"),
+        format!("40 * {one} + 40 * {three}"),
+    ];
+    let programs = programs.map(|text| Program::parse(&text).unwrap());
+    let expected = formula(&format!("60 * {one} + 30 * {two} + 20 * {three}")).program().unwrap();
+    let found = mean(&programs, 10, &vocabulary, &samples).unwrap();
+    assert_eq!(found.to_string(), expected.to_string());
+    let pruned = mean(&programs, 2, &vocabulary, &samples).unwrap();
+    assert_eq!(Formula::of(&pruned).unwrap().terms.len(), 2);
+    assert!(mean(&programs[..2], 10, &vocabulary, &samples).is_none());
 }

@@ -70,7 +70,7 @@ struct LocalSearch {
     /// The size to train up to. [default: 40, for as long as each size is mastered]
     #[arg(long, value_name = "N")]
     largest_size: Option<usize>,
-    /// The most terms in a heuristic. [default: 8]
+    /// The most terms in a heuristic. [default: 10]
     #[arg(long, value_name = "COUNT")]
     terms: Option<usize>,
     /// The share of the work that goes to tuning weights, and not to mutation. [default: 0.75]

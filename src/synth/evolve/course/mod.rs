@@ -5,6 +5,7 @@ mod exams;
 pub(super) use exams::Aim;
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rand::prelude::*;
@@ -49,6 +50,15 @@ pub(super) struct Standing {
 }
 
 impl Standing {
+    fn new(steps: &[Step]) -> Self {
+        let usual = steps.iter().map(|step| Marks::guessed(step.level.size)).collect();
+        Self { at: 0, stay: 0, usual }
+    }
+
+    pub fn level(&self) -> usize {
+        self.at
+    }
+
     /// The higher level first, and then the fewer expansions.
     pub fn rank(&self, other: &Self) -> Ordering {
         other.at.cmp(&self.at).then(self.here().expanded.total_cmp(&other.here().expanded))
@@ -66,7 +76,7 @@ struct Step {
 }
 
 pub(super) struct Course<'a> {
-    steps: Vec<Step>,
+    steps: Arc<[Step]>,
     pub standing: Standing,
     beam: Option<Beam>,
     pub refinement: &'a Refinement,
@@ -92,10 +102,14 @@ impl<'a> Course<'a> {
             Ok(Step { level, puzzle, max_length })
         };
         let levels = levels(family, settings.rungs[0].size, refinement.largest());
-        let usual = levels.iter().map(|level| Marks::guessed(level.size)).collect();
-        let steps = levels.into_iter().map(step).collect::<Result<_>>()?;
-        let standing = Standing { at: 0, stay: 0, usual };
-        Ok(Self { steps, standing, beam: settings.beam, refinement, meter })
+        let steps: Arc<[Step]> = levels.into_iter().map(step).collect::<Result<_>>()?;
+        Ok(Self { standing: Standing::new(&steps), steps, beam: settings.beam, refinement, meter })
+    }
+
+    /// The same ladder, from its foot.
+    pub fn afresh<'b>(&self, refinement: &'b Refinement, meter: &'b Meter) -> Course<'b> {
+        let (steps, standing) = (self.steps.clone(), Standing::new(&self.steps));
+        Course { steps, standing, beam: self.beam, refinement, meter }
     }
 
     pub fn vocabulary(&self) -> Vocabulary {
