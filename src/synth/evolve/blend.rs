@@ -21,8 +21,17 @@ use crate::synth::work::Meter;
 /// So many more searches are run, each with this share of the effort.
 const SEARCHES: usize = 4;
 const EFFORT: f64 = 0.25;
+/// With less effort than this, they would end too poor to help.
+const LEAST_EFFORT: f64 = 0.5;
 /// The mean is refused at this multiple of the leader's loss, as when unlike formulas were mixed.
 const LENIENCE: f64 = 1.5;
+
+/// The weight that drifts most is the spread's, so only a puzzle that has one repays the searches.
+pub(super) fn pays(course: &Course) -> bool {
+    course.is_hard()
+        && course.refinement.effort >= LEAST_EFFORT
+        && !course.vocabulary().library.spread.is_empty()
+}
 
 /// Searches again from the `founders`. The mean of all the leaders replaces the finalists that were
 /// `found`, if it is any good. They would only add luck to the last exam.
