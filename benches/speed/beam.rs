@@ -16,7 +16,7 @@ pub fn run() {
     );
     let hundred = in_project("tests/cases/pancake-100.txt");
     for heuristic in ["pancake-beam", "gap"] {
-        for width in [100, 1000, Beam::DEFAULT_WIDTH] {
+        for width in [100, 1000, Beam::DEFAULT_WIDTH, 10_000] {
             let mut command = neurosketch(&["solve", "pancake", heuristic, "--search=beam"]);
             command.args(["--instances=-", "--threads=1", "--json", &format!("--width={width}")]);
             let usage = measure::run(&mut command, Some(&hundred));

@@ -83,7 +83,7 @@ pub struct Algorithm {
     #[arg(long)]
     search: Option<Search>,
     /// The most states in each layer of a beam. A wider one is slower and finds shorter solutions.
-    /// [default: 10000 to solve, 30 to synthesize]
+    /// [default: 5000 to solve, 30 to synthesize]
     #[arg(long, value_name = "W")]
     width: Option<usize>,
 }

@@ -35,7 +35,7 @@ pub struct Beam {
 impl Beam {
     /// The width of `solve --search beam`.
     #[doc(hidden)]
-    pub const DEFAULT_WIDTH: usize = 10_000;
+    pub const DEFAULT_WIDTH: usize = 5000;
     /// The width of `synth --search beam`. What serves a narrow beam mostly serves a wide one.
     #[doc(hidden)]
     pub const SYNTHESIS_WIDTH: usize = 30;

@@ -14,7 +14,7 @@ use super::tuning::Tuning;
 use super::vocabulary::Vocabulary;
 use crate::error::Result;
 use crate::program::Program;
-use crate::run::Monitor;
+use crate::run::{Monitor, Stop};
 use crate::synth::loss::Loss;
 use crate::synth::work::Meter;
 
@@ -27,8 +27,10 @@ const LEAST_EFFORT: f64 = 0.5;
 const LENIENCE: f64 = 1.5;
 
 /// The weight that drifts most is the spread's, so only a puzzle that has one repays the searches.
-pub(super) fn pays(course: &Course) -> bool {
+/// A run that a cap has already cut short has nothing to spare for them.
+pub(super) fn pays(course: &Course, monitor: &Monitor) -> bool {
     course.is_hard()
+        && monitor.stop() == Stop::Finished
         && course.refinement.effort >= LEAST_EFFORT
         && !course.vocabulary().library.spread.is_empty()
 }

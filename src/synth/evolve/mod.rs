@@ -186,7 +186,7 @@ pub(super) fn explore(
     let mut random = Stream::Polishing.random(settings.seed, monitor.shard());
     // The last exam is set for the best heuristic, not for the one with the shortest solutions.
     (0..3).for_each(|_| course.gauge(&found.finalists[0], &mut random, monitor));
-    if blend::pays(&course) {
+    if blend::pays(&course, monitor) {
         blend::blend(&course, &founders, &mut found, &mut random, &monitor.share(0.7))?;
     }
     let finalists = [found.finalists, found.shortened].concat();

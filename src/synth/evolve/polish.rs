@@ -44,7 +44,7 @@ pub(super) fn polished(
     let size = course.puzzle().size();
     let leader = formulas.first().and_then(Option::as_ref);
     let fewer = leader.into_iter().flat_map(|leader| with_fewer_terms(leader, &samples[0]));
-    let grows = leader.is_some_and(|leader| course.wants_proportion(leader, random, monitor));
+    let grows = leader.is_some_and(|leader| course.wants_proportion(leader, random));
     let written = |formula: &Formula| match () {
         () if grows => formula.in_proportion(size).program(),
         () if vocabulary.is_scale_free => formula.clone().with_whole_weights().program(),

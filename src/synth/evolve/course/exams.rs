@@ -161,9 +161,9 @@ impl Course<'_> {
     }
 
     /// Whether the first size is better served by weights that are as much smaller. If so, larger
-    /// sizes will want them larger.
-    pub fn wants_proportion(&self, of: &Formula, random: &mut impl Rng, monitor: &Monitor) -> bool {
-        let size = self.puzzle().size();
+    /// sizes will want them larger. The exam is brief and decides much, so no cap cuts it short.
+    pub fn wants_proportion(&self, of: &Formula, random: &mut impl Rng) -> bool {
+        let (size, monitor) = (self.puzzle().size(), &Monitor::idle());
         if self.is_first_size(self.standing.at) || self.beam.is_some() {
             return false;
         }
