@@ -122,7 +122,7 @@ impl Rounds<'_, '_> {
         match state.round {
             _ if state.is_round_open => {}
             0 => turn.begin(),
-            ..CLIMBING_ROUNDS => _ = turn.climb(),
+            1..CLIMBING_ROUNDS => _ = turn.climb(),
             _ => {}
         }
         // Ranking the founders is not mutation's work, but it makes tuning the first to go.
