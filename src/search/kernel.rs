@@ -70,7 +70,7 @@ impl<'a> Strategy<'a> {
         set: Instructions,
         without: &[FastPath],
     ) -> Option<(f64, Self)> {
-        match WidePlan::new(plan, tables, puzzle).filter(|wide| wide.engine(set).is_some()) {
+        match WidePlan::new(plan, tables, puzzle) {
             Some(wide) => Some((wide.operations(), Self::Wide(wide, set))),
             None => word_kernel(plan, tables, puzzle, set, without)
                 .map(|words| (words.operations(), Self::Words(words, set))),
@@ -209,7 +209,7 @@ impl<'a> Kernel<'a> {
     /// What one thread needs to search.
     pub fn searcher(&self) -> Searcher<'_> {
         let engine = match &self.strategy {
-            Strategy::Wide(wide, set) => wide.engine(*set).expect("it was built once before"),
+            Strategy::Wide(wide, set) => wide.engine(*set).expect("the set was detected before"),
             Strategy::Words(words, _) => words.engine(),
             Strategy::Packed(packed) => packed.engine(self.use_avx2),
             Strategy::Flat(steps, children, lookups) => {

@@ -45,7 +45,7 @@ searches!(Avx2, search_with_avx2, beam_with_avx2);
 searches!(Avx512, search_with_avx512, beam_with_avx512);
 
 impl WidePlan<'_> {
-    /// The engine, if this processor has the instructions and the plan suits them.
+    /// The engine, if this processor has the instructions.
     pub fn engine(&self, set: Instructions) -> Option<Box<dyn Engine + '_>> {
         use Instructions::{Avx2, Avx512};
         set.is_available().then_some(())?;

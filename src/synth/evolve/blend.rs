@@ -53,6 +53,7 @@ pub(super) fn blend(
         let search = |clock: &Monitor| rounds::run(&mut own, founders, seed, false, clock);
         let mut other = clock.stage(&format!("search {done}"), search)?;
         found.candidates += other.candidates;
+        // A resumed run skips a finished search, and leaves `own` at the foot.
         if other.standing.level() == course.standing.level() {
             leaders.push(other.finalists.swap_remove(0));
         }

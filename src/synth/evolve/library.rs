@@ -62,9 +62,10 @@ impl Library {
         let mut spread = Vec::new();
         if puzzles.iter().all(|puzzle| has_quick_places(puzzle)) {
             let terms = |bodies: &[Expr]| terms(bodies, pairs(&places(), Expr::int(1)));
-            of_neighbours.extend(terms(&bodies).into_iter().chain(terms(curve.as_slice())));
+            of_neighbours.extend(terms(&bodies));
             if let Some(curve) = &curve {
                 spread = terms(&[curve.clone(), is(&ways[2], Expr::int(1))]);
+                of_neighbours.push(spread[0].clone());
             }
         }
         let weighted = width.into_iter().flat_map(|width| weighted_by_token(&ways[2], width));

@@ -137,7 +137,7 @@ impl Course<'_> {
     }
 
     /// A long exam on this level, patient enough to show what rare traps cost. Where search is hard,
-    /// waste alone decides. Before, length kept formulas low, where their flaws show more often.
+    /// waste alone decides. In the other exams, length keeps formulas low, so that flaws show.
     pub fn last_exam<'e>(&'e self, random: &mut impl Rng, monitor: &'e Monitor) -> Exam<'e> {
         let at = self.standing.at;
         let Marks { expanded, work, .. } = self.standing.here();
